@@ -1,0 +1,1 @@
+"""What an agent is, and where agents are registered."""

@@ -1,0 +1,86 @@
+"""Turns a YAML file or an API body into an agent's definition."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tenure.agents.problems import explain
+from tenure.agents.spec import AgentSpec, ToolGroup
+from tenure.agents.warnings import warnings_for
+from tenure.agents.yaml_file import Place, read_yaml
+from tenure.encoding import decode
+from tenure.errors import InvalidInput, TooLarge
+from tenure.given_files import read_just_past
+from tenure.secrets import is_reference
+
+__all__ = ["load_agent_file", "parse_agent", "warnings_for", "with_absolute_paths"]
+
+MAX_DEFINITION_BYTES = 256 * 1024
+
+
+def load_agent_file(path: Path, name: str | None = None) -> AgentSpec:
+    """`name` overrides the file's own. Relative paths are taken from the current folder."""
+    document = read_yaml(decode(_read(path), str(path)), str(path))
+    spec = _validate(document.data, name, str(path), document.lines)
+    return with_absolute_paths(spec, Path.cwd())
+
+
+def parse_agent(data: object, name: str) -> AgentSpec:
+    """The same checks for a definition sent as JSON. Its paths are left as they are."""
+    spec = _validate(data, name, "The agent's definition", {})
+    if len(repr(data)) > MAX_DEFINITION_BYTES:
+        raise _too_large("The agent's definition")
+    return spec
+
+
+def with_absolute_paths(spec: AgentSpec, base: Path) -> AgentSpec:
+    """So that a session resumed from another folder finds the same workspace and facts."""
+    changes: dict[str, object] = {}
+    if spec.skills_dir:
+        changes["skills_dir"] = _absolute(spec.skills_dir, base)
+    if (tools := spec.system_tools) and tools.workspace:
+        moved = tools.model_copy(update={"workspace": _absolute(tools.workspace, base)})
+        changes["tools"] = (ToolGroup(system_tools=moved),)
+    memory = spec.long_term_memory
+    file = memory.connection if memory and memory.provider == "sqlite" else None
+    if memory and file and not is_reference(file):
+        connection = _absolute(file.removeprefix("sqlite:///"), base)
+        changes["long_term_memory"] = memory.model_copy(update={"connection": connection})
+    return spec.model_copy(update=changes)
+
+
+def _absolute(path: str, base: Path) -> str:
+    try:
+        return os.path.normpath(base.absolute() / Path(path).expanduser())
+    except RuntimeError:
+        raise InvalidInput(f"`{path}` names an unknown home folder; write it in full.") from None
+
+
+def _read(path: Path) -> bytes:
+    data = read_just_past(MAX_DEFINITION_BYTES, path, "Give the path of an agent's YAML file.")
+    if len(data) > MAX_DEFINITION_BYTES:
+        raise _too_large(str(path))
+    return data
+
+
+def _too_large(source: str) -> TooLarge:
+    return TooLarge(
+        f"{source} is over {MAX_DEFINITION_BYTES // 1024} KB. "
+        "Move long material into skills or documents."
+    )
+
+
+def _validate(data: object, name: str | None, source: str, lines: Mapping[Place, int]) -> AgentSpec:
+    if not isinstance(data, dict):
+        raise InvalidInput(
+            f"{source} must hold an agent's fields, such as `name`, `model` and `system_prompt`."
+        )
+    if name is not None:
+        data = {**data, "name": name}
+        lines = {place: line for place, line in lines.items() if place != ("name",)}
+    try:
+        return AgentSpec.model_validate(data)
+    except ValidationError as error:
+        raise InvalidInput(explain(error, source, lines)) from None

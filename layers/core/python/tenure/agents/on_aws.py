@@ -1,0 +1,26 @@
+"""What an agent's definition means on AWS, where no disk lasts."""
+
+from tenure.agents.spec import AgentSpec
+from tenure.sessions.change import Change
+from tenure.sessions.events import Notice
+
+_SQLITE = "On AWS the `sqlite` provider means DynamoDB: facts are kept in Tenure's own table."
+
+
+def differences(spec: AgentSpec, *, has_shell: bool) -> list[str]:
+    found = [_SQLITE] if _uses_sqlite(spec) else []
+    if (tools := spec.system_tools) and tools.workspace:
+        found.append("On AWS `workspace` is ignored: each session has its own, kept in S3.")
+    if tools and not has_shell:
+        found.append("`shell` is off on this stack. To offer it, deploy with `shell: true`.")
+    return found
+
+
+def note_provider(change: Change) -> None:
+    """For each new session, since a workflow's agents are never registered."""
+    if change.before is None and _uses_sqlite(change.agent):
+        change.log(Notice(text=_SQLITE))
+
+
+def _uses_sqlite(spec: AgentSpec) -> bool:
+    return spec.long_term_memory is not None and spec.long_term_memory.provider == "sqlite"

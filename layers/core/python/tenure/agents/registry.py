@@ -1,0 +1,91 @@
+"""The registered agents."""
+
+from tenure.agents.spec import AgentSpec, is_agent_name
+from tenure.errors import Conflict, InvalidInput, NotFound
+from tenure.secrets import HIDDEN, redact
+from tenure.spelling import did_you_mean
+from tenure.storage.store import Record, Store, until_won
+from tenure.storage.table import Expect, Key, Query
+from tenure.text import one_line
+
+_PARTITION = "agents"
+
+
+class Agents:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def put(self, spec: AgentSpec, *, create_only: bool = False, update_only: bool = False) -> None:
+        """Sessions that have begun keep the definition that they began with."""
+
+        def attempt() -> None:
+            old = self._record(spec.name)
+            if old and create_only:
+                raise Conflict(
+                    f"The agent `{spec.name}` already exists. Change it with "
+                    f"`tenure agent update {spec.name} --file FILE`."
+                )
+            if not old and update_only:
+                raise self._not_found(spec.name)
+            whole = _with_stored_password(spec, old.value if old else None)
+            expect = old.revision if old else Expect.ABSENT
+            write = self._store.put(Key(_PARTITION, spec.name), whole, expect)
+            self._store.commit([write], [old.item] if old else [])
+
+        until_won(attempt)
+
+    def get(self, name: str) -> AgentSpec:
+        if spec := self.find(name):
+            return spec
+        raise self._not_found(name)
+
+    def find(self, name: str) -> AgentSpec | None:
+        record = self._record(name)
+        return record.value if record else None
+
+    def all(self) -> list[AgentSpec]:
+        return [record.value for record in self._store.scan(Query(_PARTITION), AgentSpec)]
+
+    def delete(self, name: str) -> None:
+        if not (is_agent_name(name) and self._store.remove(Key(_PARTITION, name))):
+            raise self._not_found(name)
+
+    def _record(self, name: str) -> Record[AgentSpec] | None:
+        return self._store.get(Key(_PARTITION, name), AgentSpec) if is_agent_name(name) else None
+
+    def _not_found(self, name: str) -> NotFound:
+        known = (item.key.sort for item in self._store.scan_items(Query(_PARTITION)))
+        return NotFound(
+            f"There is no agent named `{one_line(name, 100)}`.{did_you_mean(name, known)} "
+            "See `tenure agent list`, or add it with `tenure agent create NAME --file FILE`."
+        )
+
+
+def public(spec: AgentSpec) -> AgentSpec:
+    """The definition as it may be shown: without its password."""
+    connection = _connection(spec)
+    return _with_connection(spec, redact(connection)) if connection else spec
+
+
+def _with_stored_password(spec: AgentSpec, stored: AgentSpec | None) -> AgentSpec:
+    """People edit the definition that they were shown, and send it back."""
+    given, kept = _connection(spec), _connection(stored) if stored else None
+    if kept and given == redact(kept):
+        return _with_connection(spec, kept)
+    # A stored password goes only to the server that it was given for.
+    if given and HIDDEN in given and given == redact(given):
+        raise InvalidInput(
+            f"The connection's password is masked ({HIDDEN}). Write the password itself, or name "
+            "an environment variable or a secret that holds the connection."
+        )
+    return spec
+
+
+def _connection(spec: AgentSpec) -> str | None:
+    return spec.long_term_memory.connection if spec.long_term_memory else None
+
+
+def _with_connection(spec: AgentSpec, connection: str) -> AgentSpec:
+    memory = spec.long_term_memory
+    changed = memory and memory.model_copy(update={"connection": connection})
+    return spec.model_copy(update={"long_term_memory": changed})

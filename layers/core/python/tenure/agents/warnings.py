@@ -1,0 +1,43 @@
+"""What is allowed in a definition, but probably not what its author wants."""
+
+import os
+
+from tenure.agents.spec import AgentSpec
+from tenure.models.catalog import replacement_for
+from tenure.spelling import did_you_mean
+from tenure.tools.web import lack_of_web
+
+TOOL_NAMES = (
+    *("store_memory", "recall_memory", "forget_memory", "list_memory_keys"),
+    *("create_plan", "start_step", "mark_step_done", "mark_step_failed"),
+    *("get_plan", "get_ready_steps"),
+    *("shell", "read_file", "write_file", "edit_file", "file_info", "find_files", "grep"),
+    *("list_directory", "directory_tree", "use_skill", "search_documents", "search_memory"),
+    "write_notes",
+)
+
+
+def warnings_for(spec: AgentSpec) -> list[str]:
+    warnings = []
+    if current := replacement_for(spec.model):
+        warnings.append(
+            f"The model {spec.model} is retired. Write `model: {current}`, "
+            f"or set TENURE_MODEL={current} to use it for every agent."
+        )
+    # Unlike Path.is_dir, this never raises on a path that cannot be read.
+    if spec.skills_dir and not os.path.isdir(spec.skills_dir):  # noqa: PTH112
+        warnings.append(
+            f"The skills folder {spec.skills_dir} does not exist, so the agent has no skills. "
+            "Create it, or remove `skills_dir`."
+        )
+    warnings += [
+        f"`requires_approval` names `{name}`, which is not a built-in tool, so it may guard "
+        f"nothing.{did_you_mean(name, TOOL_NAMES)}"
+        for name in spec.requires_approval
+        if name not in TOOL_NAMES
+    ]
+    if spec.web and (lack := lack_of_web(spec.model)):
+        warnings.append(lack)
+    if spec.approve_plan and not spec.planning:
+        warnings.append("`approve_plan` does nothing without `planning: true`.")
+    return warnings

@@ -1,0 +1,1 @@
+"""The HTTP API, shared by API Gateway and `tenure serve`."""

@@ -1,0 +1,1 @@
+"""The bodies of requests and replies, which the routes and the client share."""

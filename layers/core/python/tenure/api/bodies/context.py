@@ -1,0 +1,23 @@
+"""Asking what a question would put in an agent's prompt."""
+
+from datetime import date
+
+from pydantic import Field
+
+from tenure.context.layers import Layer
+from tenure.values import Input, Value
+
+
+class ContextRequest(Input):
+    agent: str
+    scope: str | None = None
+    query: str
+    as_of: str | None = Field(default=None, description="A date: nothing later is shown.")
+    session: str | None = Field(default=None, description="Ask as this session's next turn.")
+
+
+class Context(Value):
+    agent: str
+    scope: str
+    as_of: date | None
+    layers: list[Layer]

@@ -1,0 +1,12 @@
+"""Storing a fact."""
+
+from typing import Any
+
+from tenure.values import Input
+
+
+class NewFact(Input):
+    agent: str
+    scope: str | None = None
+    key: str
+    value: Any

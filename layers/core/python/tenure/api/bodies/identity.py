@@ -1,0 +1,19 @@
+"""Signing in."""
+
+from typing import Literal
+
+from tenure.api.access import Role
+from tenure.values import Value
+
+
+class SignIn(Value):
+    """Both are null under `tenure serve`, which issues its own tokens."""
+
+    issuer: str | None
+    client_id: str | None
+
+
+class Me(Value):
+    name: str
+    role: Role | None
+    scopes: list[str] | Literal["*"]

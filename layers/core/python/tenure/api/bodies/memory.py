@@ -1,0 +1,20 @@
+"""Recording entries, and rebuilding digests."""
+
+from pydantic import Field
+
+from tenure.memory.entries import MAX_ENTRIES, NewEntry
+from tenure.values import Input, Value
+
+
+class NewEntries(Input):
+    scope: str
+    entries: list[NewEntry] = Field(max_length=MAX_ENTRIES)
+    dry_run: bool = Field(default=False, strict=True, description="Check, and record nothing.")
+
+
+class DigestRebuild(Input):
+    scope: str
+
+
+class DigestsDropped(Value):
+    dropped: int

@@ -1,0 +1,28 @@
+"""Exports, imports and erasures."""
+
+from pydantic import Field
+
+from tenure.values import Input, Value
+
+
+class ExportLine(Value):
+    line: str
+
+
+class ImportBatch(Input):
+    scope: str
+    export: str = Field(pattern=r"^[0-9a-f]{64}$", description="The checksum in the file's end.")
+    format: int = Field(ge=1)
+    lines: list[str] = Field(max_length=1000)
+    last: bool = False
+
+
+class ImportedLines(Value):
+    scope: str
+    lines: int
+
+
+class Erasure(Value):
+    scope: str
+    # False while there is more to remove: ask again.
+    done: bool

@@ -1,0 +1,69 @@
+"""What a route is given: the services, the caller, and checked ways to scopes and sessions."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NewType
+
+from tenure.agents.spec import AgentSpec
+from tenure.api.access import Caller
+from tenure.api.messages import Request
+from tenure.errors import InvalidInput
+from tenure.scopes.names import check_scope
+from tenure.sessions.service import default_scope
+from tenure.storage.receipts import Once
+from tenure.storage.table import LostRace
+from tenure.values import Value
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+MAX_KEY_CHARS = 255
+
+# A path parameter of this type reaches its route as the whole id of a session the caller may see.
+SessionId = NewType("SessionId", str)
+
+
+@dataclass(frozen=True)
+class Call:
+    tenure: "Tenure"
+    caller: Caller
+    request: Request
+
+    def scope(self, name: str) -> str:
+        self.caller.require_scope(check_scope(name))
+        return name
+
+    def scope_for(self, agent: AgentSpec, name: str | None) -> str:
+        return self.scope(default_scope(agent) if name is None else name)
+
+    def session(self, prefix: str) -> SessionId:
+        """A session in another scope is answered as one that does not exist."""
+        return SessionId(self.tenure.sessions.resolve(prefix, self.caller.sees).id)
+
+    def once(self, body: Value) -> Once | None:
+        """The Idempotency-Key, which is private to this caller and route."""
+        key = self.request.headers.get("idempotency-key")
+        if key is None:
+            return None
+        if not 0 < len(key) <= MAX_KEY_CHARS:
+            raise InvalidInput(f"An Idempotency-Key holds 1 to {MAX_KEY_CHARS} characters.")
+        return Once(
+            key=json.dumps([self.caller.name, self.request.method, self.request.path, key]),
+            request=json.dumps(body.model_dump(mode="json", exclude_defaults=True), sort_keys=True),
+        )
+
+    def remembered(self, body: Value, work: Callable[[], str]) -> str:
+        """The first result under the Idempotency-Key, which must hold no content.
+
+        The receipt follows the work, so use this only where an immediate repeat is harmless.
+        """
+        once, store = self.once(body), self.tenure.store
+        if once and (earlier := once.earlier_result(store)):
+            return earlier
+        result = work()
+        if once:
+            with suppress(LostRace):
+                store.commit([once.receipt(store, result)])
+        return result

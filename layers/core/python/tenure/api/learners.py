@@ -1,0 +1,18 @@
+"""Whose habits or feedback a request is about."""
+
+from tenure.agents.spec import is_agent_name
+from tenure.api.built_in import find_agent
+from tenure.api.call import Call
+from tenure.errors import NotFound
+from tenure.scopes.names import DEFAULT_SCOPE
+
+
+def learner(call: Call, agent: str, scope: str | None) -> str:
+    """The checked scope. A workflow's agent is not registered, but counts once it has learned."""
+    try:
+        return call.scope_for(find_agent(call.tenure, agent), scope)
+    except NotFound:
+        scope = call.scope(DEFAULT_SCOPE if scope is None else scope)
+        if is_agent_name(agent) and call.tenure.context.has_learned(agent, scope):
+            return scope
+        raise

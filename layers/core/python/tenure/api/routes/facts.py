@@ -1,0 +1,71 @@
+"""An agent's facts. A key may hold any character, so it is never part of a path."""
+
+from tenure.agents.spec import AgentSpec
+from tenure.api.bodies.common import Deleted, Page
+from tenure.api.bodies.facts import NewFact
+from tenure.api.built_in import find_agent
+from tenure.api.call import Call
+from tenure.api.paging import Paging
+from tenure.api.routing import Routes
+from tenure.errors import NotFound
+from tenure.facts.fact import Fact
+from tenure.sessions import directory
+from tenure.text import one_line
+from tenure.values import Input
+
+routes = Routes()
+
+
+class FactFilter(Paging):
+    agent: str
+    scope: str | None = None
+
+
+class FactName(Input):
+    agent: str
+    scope: str | None = None
+    key: str
+
+
+@routes.add("GET", "/v1/facts", role="read")
+def list_facts(call: Call, query: FactFilter) -> Page[Fact]:
+    """List an agent's facts in a scope, by key."""
+    facts = call.tenure.facts.list(*_owner(call, query))
+    return query.sorted_page("facts", facts, lambda fact: fact.key)
+
+
+@routes.add("GET", "/v1/facts/one", role="read")
+def get_fact(call: Call, query: FactName) -> Fact:
+    """Read one fact."""
+    return call.tenure.facts.get(*_owner(call, query), query.key)
+
+
+@routes.add("PUT", "/v1/facts", role="work")
+def set_fact(call: Call, body: NewFact) -> Fact:
+    """Store a fact, replacing any of the same key."""
+    agent, scope = _owner(call, body)
+    call.tenure.scopes.ensure(scope)
+    return call.tenure.facts.set(agent, scope, body.key, body.value)
+
+
+@routes.add("DELETE", "/v1/facts", role="work")
+def forget_fact(call: Call, query: FactName) -> Deleted:
+    """Forget a fact."""
+    agent, scope = _owner(call, query)
+    if not call.tenure.facts.forget(agent, scope, query.key):
+        raise NotFound(f"{agent.name} has no fact {one_line(query.key, 80)!r} in scope {scope!r}.")
+    return Deleted(deleted=query.key)
+
+
+def _owner(call: Call, named: FactFilter | FactName | NewFact) -> tuple[AgentSpec, str]:
+    agent = _from_a_workflow(call, named.agent, named.scope) or find_agent(call.tenure, named.agent)
+    return agent, call.scope_for(agent, named.scope)
+
+
+def _from_a_workflow(call: Call, name: str, scope: str | None) -> AgentSpec | None:
+    """A workflow's agents are never registered, so only their sessions say where facts are."""
+    if scope is None or call.tenure.agents.find(name):
+        return None
+    ids = directory.ids_in(call.tenure.store, scope)
+    agents = (call.tenure.log.snapshot(each).agent for each in ids)
+    return next((each for each in agents if each.name == name and each.long_term_memory), None)

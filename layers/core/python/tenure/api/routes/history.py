@@ -1,0 +1,28 @@
+"""Past conversations, and recall over them and the ledger."""
+
+from tenure.api.bodies.history import NewMessages, RecallQuery
+from tenure.api.call import Call
+from tenure.api.routing import Routes
+from tenure.errors import InvalidInput
+from tenure.recall.items import DEFAULT_BUDGET_CHARS, Recalled
+from tenure.recall.messages import Imported
+
+routes = Routes()
+
+
+@routes.add("POST", "/v1/history", role="work", creates=True)
+def import_messages(call: Call, body: NewMessages) -> Imported:
+    """Import messages of past conversations. Those that the scope holds already add nothing."""
+    outcome = call.remembered(
+        body, lambda: call.tenure.recall.history.add(body.scope, body.messages).model_dump_json()
+    )
+    return Imported.model_validate_json(outcome)
+
+
+@routes.add("POST", "/v1/recall", role="read")
+def recall(call: Call, body: RecallQuery) -> Recalled:
+    """Find the ledger entries and past talk that match a query, best first, within a budget."""
+    if not body.query.strip():
+        raise InvalidInput("The query is empty; say what to look for.")
+    budget = DEFAULT_BUDGET_CHARS if body.budget_chars is None else body.budget_chars
+    return call.tenure.recall.recall.find(body.scope, body.query, budget, body.as_of)

@@ -1,0 +1,61 @@
+"""Moving and erasing a scope. Each takes as many requests as it needs."""
+
+import time
+from contextlib import closing
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.portability import Erasure, ExportLine, ImportBatch, ImportedLines
+from tenure.api.call import Call
+from tenure.api.paging import Paging
+from tenure.api.routing import Routes
+from tenure.errors import NotFound
+from tenure.portability.erasing import erase
+from tenure.portability.exporting import Export
+from tenure.portability.holdings import Holdings
+from tenure.portability.importing import Import
+from tenure.portability.lines import check_format
+from tenure.storage.leases import Busy
+from tenure.values import Input
+
+_SECONDS_TO_ERASE = 10
+
+routes = Routes()
+
+
+class ExportPage(Paging):
+    scope: str
+
+
+class ScopeToErase(Input):
+    scope: str
+
+
+@routes.add("GET", "/v1/exports", role="admin")
+def export_scope(call: Call, query: ExportPage) -> Page[ExportLine]:
+    """List the lines of a scope's export, without its header and end."""
+    if not call.tenure.scopes.exists(query.scope):
+        raise NotFound(f"There is no scope {query.scope!r}; see `tenure scope list`.")
+    order = f"export of {query.scope}"
+    found = Export(Holdings(call.tenure, query.scope)).lines(query.position(order))
+    return query.page(order, ((cursor, ExportLine(line=line)) for cursor, line in found))
+
+
+@routes.add("POST", "/v1/imports", role="admin")
+def import_lines(call: Call, body: ImportBatch) -> ImportedLines:
+    """Restore the next lines of an export."""
+    # An export may bring agents and workflows, which every scope shares.
+    call.caller.require_every_scope()
+    check_format(body.format, "The export")
+    Import(Holdings(call.tenure, body.scope), body.export).take(body.lines, is_last=body.last)
+    return ImportedLines(scope=body.scope, lines=len(body.lines))
+
+
+@routes.add("POST", "/v1/erasures", role="admin")
+def erase_scope(call: Call, body: ScopeToErase) -> Erasure:
+    """Remove a scope for good. Repeat it until it is `done`."""
+    deadline = time.monotonic() + _SECONDS_TO_ERASE
+    try:
+        with closing(erase(Holdings(call.tenure, body.scope))) as steps:
+            return Erasure(scope=body.scope, done=all(time.monotonic() < deadline for _ in steps))
+    except Busy:
+        return Erasure(scope=body.scope, done=False)

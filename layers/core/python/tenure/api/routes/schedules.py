@@ -1,0 +1,139 @@
+"""Schedules and their runs."""
+
+from tenure.api.bodies.common import Deleted, Page
+from tenure.api.bodies.schedules import NewSchedule
+from tenure.api.built_in import find_agent
+from tenure.api.call import Call
+from tenure.api.paging import Paging
+from tenure.api.routing import Routes
+from tenure.errors import NotFound
+from tenure.plans.rules import propose
+from tenure.schedules.records import no_such_schedule
+from tenure.schedules.state import AgentWork, PlanWork, ScheduleState, Work, WorkflowWork
+from tenure.schedules.timing import read_timing
+from tenure.schedules.view import Schedule, ScheduledRun
+from tenure.scopes.names import DEFAULT_SCOPE
+from tenure.values import Input
+
+routes = Routes()
+
+
+class ScheduleFilter(Paging):
+    scope: str | None = None
+
+
+@routes.add("POST", "/v1/schedules", role="work", creates=True)
+def create_schedule(call: Call, body: NewSchedule) -> Schedule:
+    """Run an agent, plan or workflow at set times. `approve_plan: false` needs `approve`."""
+    timing = read_timing(body.cron, body.rate, body.timezone, call.tenure.clock())
+    scope, work = _workflow(call, body) if body.agent is None else _agent(call, body.agent, body)
+    schedules = call.tenure.schedules
+    created = schedules.service.create(
+        body.name,
+        scope,
+        timing,
+        work,
+        by=call.caller.name,
+        reach=call.caller.scopes,
+        once=call.once(body),
+    )
+    return schedules.view(_named(call, created.name))
+
+
+@routes.add("GET", "/v1/schedules", role="read")
+def list_schedules(call: Call, query: ScheduleFilter) -> Page[Schedule]:
+    """List schedules by name, each with its last and next run."""
+    schedules = call.tenure.schedules
+    shown = (
+        (each.name, schedules.view(each))
+        for each in schedules.records.by_name(query.position("schedules"))
+        if query.scope in (None, each.scope) and call.caller.sees(each.scope)
+    )
+    return query.page("schedules", shown)
+
+
+@routes.add("GET", "/v1/schedules/<name>", role="read")
+def get_schedule(call: Call, name: str) -> Schedule:
+    """Read a schedule."""
+    return call.tenure.schedules.view(_named(call, name))
+
+
+@routes.add("DELETE", "/v1/schedules/<name>", role="work")
+def delete_schedule(call: Call, name: str) -> Deleted:
+    """Delete a schedule and its history. Its sessions stay."""
+    call.tenure.schedules.service.delete(_named(call, name))
+    return Deleted(deleted=name)
+
+
+@routes.add("POST", "/v1/schedules/<name>/pause", role="work")
+def pause_schedule(call: Call, name: str) -> Schedule:
+    """Start no more runs. One that is going carries on."""
+    schedules = call.tenure.schedules
+    return schedules.view(schedules.service.pause(_named(call, name)))
+
+
+@routes.add("POST", "/v1/schedules/<name>/resume", role="work")
+def resume_schedule(call: Call, name: str) -> Schedule:
+    """Go on from the next time to come."""
+    schedules = call.tenure.schedules
+    return schedules.view(schedules.service.resume(_named(call, name)))
+
+
+@routes.add("POST", "/v1/schedules/<name>/runs", role="work", creates=True)
+def run_schedule(call: Call, name: str) -> ScheduledRun:
+    """Run it now. The run is `skipped` if an earlier one is still going."""
+    firing = call.tenure.schedules.service.run_now(_named(call, name), call.once(Input()))
+    return ScheduledRun.of(firing, call.tenure.log)
+
+
+@routes.add("GET", "/v1/schedules/<name>/runs", role="read")
+def list_scheduled_runs(call: Call, name: str, query: Paging) -> Page[ScheduledRun]:
+    """List a schedule's runs, newest first, with those that were skipped or could not start."""
+    schedule = _named(call, name)
+    order = f"runs of {schedule.id}"
+    runs = call.tenure.schedules.records.runs(schedule, query.position(order))
+    return query.page(order, ((at, ScheduledRun.of(run, call.tenure.log)) for at, run in runs))
+
+
+@routes.add("GET", "/v1/schedules/<name>/runs/<number>", role="read")
+def get_scheduled_run(call: Call, name: str, number: str) -> ScheduledRun:
+    """Read one run of a schedule."""
+    schedule = _named(call, name)
+    if not (number.isdecimal() and len(number) <= 10):
+        raise NotFound(f"Runs are numbered from 1; see `tenure schedule show {name}`.")
+    firing = call.tenure.schedules.records.run(schedule, int(number))
+    return ScheduledRun.of(firing, call.tenure.log)
+
+
+def _named(call: Call, name: str) -> ScheduleState:
+    """A schedule in another scope is answered as one that does not exist."""
+    schedule = call.tenure.schedules.service.get(name)
+    if not call.caller.sees(schedule.scope):
+        raise no_such_schedule(name)
+    return schedule
+
+
+def _agent(call: Call, name: str, body: NewSchedule) -> tuple[str, Work]:
+    agent = find_agent(call.tenure, name)
+    scope = call.scope_for(agent, body.scope)
+    if body.approve_plan is False:
+        call.caller.require("approve")
+    if body.steps is None:
+        return scope, AgentWork(agent=name, message=body.message, approve_plan=body.approve_plan)
+    return scope, PlanWork(
+        agent=name,
+        goal=body.message,
+        plan=propose(body.steps, None, agent.max_plan_steps),
+        parallel_steps=body.parallel_steps,
+        approve_plan=body.approve_plan,
+    )
+
+
+def _workflow(call: Call, body: NewSchedule) -> tuple[str, Work]:
+    assert body.workflow is not None
+    call.tenure.workflows.registry.get(body.workflow)
+    named = body.input.get("scope") if isinstance(body.input, dict) else None
+    # What the runs find is kept with the schedule, so it belongs in the scope that they work in.
+    scope = body.scope or (named if isinstance(named, str) else DEFAULT_SCOPE)
+    work = WorkflowWork(workflow=body.workflow, input=body.input, limits=body.limits)
+    return call.scope(scope), work

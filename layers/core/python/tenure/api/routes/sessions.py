@@ -1,0 +1,139 @@
+"""Sessions, their gates and their events."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.sessions import Answer, NewMessage, NewSession, SessionEvent
+from tenure.api.built_in import find_agent
+from tenure.api.call import Call, SessionId
+from tenure.api.paging import Paging, bad_cursor
+from tenure.api.routing import Routes
+from tenure.models.catalog import check_model_name
+from tenure.sessions.head import Head
+from tenure.sessions.log import SessionLog
+from tenure.sessions.view import Session
+
+# Records may be large, so few are read beyond what the page can hold.
+_READ_AT_ONCE = 50
+
+routes = Routes()
+
+
+class SessionFilter(Paging):
+    scope: str | None = None
+    waiting: bool = Field(default=False, description="Only those that need a person.")
+
+
+class EventRange(Paging):
+    after: int = Field(default=0, ge=0)
+    before: int | None = Field(default=None, ge=0, description="Read backwards from here.")
+
+
+@routes.add("POST", "/v1/sessions", role="work", creates=True)
+def start_session(call: Call, body: NewSession) -> Session:
+    """Start a session, and its first turn if there is a message."""
+    model = None if body.model is None else check_model_name(body.model)
+    agent = find_agent(call.tenure, body.agent, model)
+    if body.approve_plans:
+        call.caller.require("approve")
+        agent = agent.model_copy(update={"approve_plan": False})
+    return call.tenure.sessions.start(
+        agent,
+        call.scope_for(agent, body.scope),
+        body.message,
+        title=body.title,
+        model=model,
+        labels=body.labels,
+        by=call.caller.name,
+        once=call.once(body),
+    )
+
+
+@routes.add("GET", "/v1/sessions", role="read")
+def list_sessions(call: Call, query: SessionFilter) -> Page[Session]:
+    """List sessions, newest first."""
+    sessions = call.tenure.sessions.newest_first(
+        scope=query.scope,
+        waiting=query.waiting,
+        after=query.position("sessions"),
+        page=min(query.limit + 1, _READ_AT_ONCE),
+    )
+    return query.page("sessions", (each for each in sessions if call.caller.sees(each[1].scope)))
+
+
+@routes.add("GET", "/v1/sessions/<id>", role="read")
+def get_session(call: Call, id: SessionId) -> Session:
+    """Read a session."""
+    return call.tenure.sessions.get(id)
+
+
+@routes.add("POST", "/v1/sessions/<id>/messages", role="work", creates=True)
+def send_message(call: Call, id: SessionId, body: NewMessage) -> Session:
+    """Send a message, which queues if the session is busy."""
+    return call.tenure.sessions.send(id, body.text, by=call.caller.name, once=call.once(body))
+
+
+@routes.add("POST", "/v1/sessions/<id>/gates/<gate>", role="work")
+def answer_gate(call: Call, id: SessionId, gate: str, body: Answer) -> Session:
+    """Answer a gate; the first answer wins. Any but a message gate needs the role `approve`."""
+    if _could_approve(call.tenure.log.head(id).value, gate):
+        call.caller.require("approve")
+    return call.tenure.sessions.answer(id, gate, body.root, by=call.caller.name)
+
+
+@routes.add("POST", "/v1/sessions/<id>/interrupt", role="work")
+def interrupt_session(call: Call, id: SessionId) -> Session:
+    """End the turn and keep the session."""
+    return call.tenure.sessions.interrupt(id, by=call.caller.name)
+
+
+@routes.add("POST", "/v1/sessions/<id>/cancel", role="work")
+def cancel_session(call: Call, id: SessionId) -> Session:
+    """End the session for good."""
+    return call.tenure.sessions.cancel(id, by=call.caller.name)
+
+
+@routes.add("POST", "/v1/sessions/<id>/resume", role="work")
+def resume_session(call: Call, id: SessionId) -> Session:
+    """Try a failed step again, or restart a run that nothing is working on."""
+    return call.tenure.sessions.resume(id, by=call.caller.name)
+
+
+@routes.add("GET", "/v1/sessions/<id>/events", role="read")
+def list_events(call: Call, id: SessionId, query: EventRange) -> Page[SessionEvent]:
+    """List events, oldest first; with `before`, newest first."""
+    order, after, before = f"events of {id}", query.after, query.before
+    if position := query.position(order):
+        if not (bounds := re.fullmatch(r"(\d{1,20}):(\d{1,20})?", position)):
+            raise bad_cursor()
+        after, before = int(bounds[1]), int(bounds[2]) if bounds[2] else None
+    batch = min(query.limit + 1, _READ_AT_ONCE)
+    return query.page(order, _events(call.tenure.log, id, after, before, batch))
+
+
+def _could_approve(head: Head, gate_id: str) -> bool:
+    for gate in head.gates:
+        if gate.id == gate_id:
+            return gate.kind != "message"
+    # A closed gate stays closed, but one that is yet to open may do so before the answer lands.
+    number = re.fullmatch(r"g([0-9]{1,12})", gate_id)
+    return number is None or int(number[1]) > head.gates_opened
+
+
+def _events(
+    log: SessionLog, id: str, after: int, before: int | None, batch: int
+) -> Iterator[tuple[str, SessionEvent]]:
+    """Each event with the bounds of what is then left, as `after:before`."""
+    while True:
+        if before is None:
+            events = log.events(id, after + 1, limit=batch)
+        else:
+            events = log.events(id, after + 1, before - 1, limit=batch, descending=True)
+        for event in events:
+            after, before = (event.seq, None) if before is None else (after, event.seq)
+            yield f"{after}:{before or ''}", SessionEvent.model_validate(event.flat())
+        if len(events) < batch:
+            return

@@ -1,0 +1,111 @@
+"""Declaring routes. Access is checked and input parsed here, so that no route can forget to.
+
+    @routes.add("POST", "/v1/sessions/<id>/messages", role="work")
+    def send_message(call: Call, id: SessionId, body: NewMessage) -> Session: ...
+
+`body` and `query` are parsed into their annotated shapes. A `scope` field in either, and each
+`SessionId`, is checked against the caller. The docstring becomes the OpenAPI summary.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_type_hints
+from urllib.parse import unquote
+
+from aws_lambda_powertools.event_handler import Response
+from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
+from pydantic import BaseModel
+
+from tenure.api.access import Role
+from tenure.api.call import Call, SessionId
+from tenure.api.messages import Reply
+from tenure.api.parsing import json_object, query_fields
+from tenure.api.problems import refusal
+from tenure.values import parse
+
+Method = Literal["GET", "POST", "PUT", "DELETE"]
+Handler = TypeVar("Handler", bound=Callable[..., BaseModel])
+
+# Powertools hands a route only its path parameters. Each thread has its own value of this.
+current_call: ContextVar[Call] = ContextVar("current_call")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: Method
+    rule: str
+    role: Role | Literal["anyone"]
+    handler: Callable[..., BaseModel]
+    # It answers 201 where `creates`, and honours Idempotency-Key.
+    creates: bool
+
+    @cached_property
+    def shapes(self) -> dict[str, Any]:
+        return get_type_hints(self.handler)
+
+    @property
+    def status(self) -> int:
+        return 201 if self.creates else 200
+
+    def matches(self, segments: list[str]) -> bool:
+        parts = self.rule.split("/")[1:]
+        return len(parts) == len(segments) and all(
+            part == segment or (part.startswith("<") and segment != "")
+            for part, segment in zip(parts, segments, strict=True)
+        )
+
+    def run(self, call: Call, path: dict[str, str]) -> Reply:
+        if self.role != "anyone":
+            call.caller.require(self.role)
+        result = self.handler(call, **self._path_values(call, path), **self._inputs(call))
+        body = result.model_dump_json().encode()
+        return Reply(self.status, {"content-type": "application/json"}, body)
+
+    def _path_values(self, call: Call, path: dict[str, str]) -> dict[str, str]:
+        return {
+            name: call.session(unquote(text)) if self.shapes[name] is SessionId else unquote(text)
+            for name, text in path.items()
+        }
+
+    def _inputs(self, call: Call) -> dict[str, BaseModel]:
+        inputs: dict[str, BaseModel] = {}
+        if shape := self.shapes.get("query"):
+            inputs["query"] = parse(shape, query_fields(call.request.query), "The query")
+        if shape := self.shapes.get("body"):
+            inputs["body"] = parse(shape, json_object(call.request.body), "The body")
+        for value in inputs.values():
+            if (scope := getattr(value, "scope", None)) is not None:
+                call.scope(scope)
+        return inputs
+
+
+class Routes:
+    """One subject's Powertools router."""
+
+    def __init__(self) -> None:
+        self.router = APIGatewayHttpRouter()  # type: ignore[no-untyped-call]
+        self.endpoints: list[Endpoint] = []
+
+    def add(
+        self, method: Method, rule: str, *, role: Role | Literal["anyone"], creates: bool = False
+    ) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            endpoint = Endpoint(method, rule, role, handler, creates)
+
+            def serve(**path: str) -> Response[str]:
+                try:
+                    return as_response(endpoint.run(current_call.get(), path))
+                except Exception as fault:
+                    return as_response(refusal(fault))
+
+            self.endpoints.append(endpoint)
+            self.router.route(rule, method)(serve)
+            return handler
+
+        return register
+
+
+def as_response(reply: Reply) -> Response[str]:
+    return Response(reply.status, body=reply.body.decode(), headers=dict(reply.headers))

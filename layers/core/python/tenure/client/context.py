@@ -1,0 +1,25 @@
+"""What goes into an agent's prompt."""
+
+from datetime import date
+
+from tenure.api.bodies.context import Context
+from tenure.client.connection import Connection
+
+
+class ContextClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def assemble(
+        self,
+        agent: str,
+        query: str,
+        scope: str | None = None,
+        *,
+        as_of: date | str | None = None,
+        session: str | None = None,
+    ) -> Context:
+        """No model is called. With `session`, as that session's next turn would have it."""
+        day = as_of.isoformat() if isinstance(as_of, date) else as_of
+        body = {"agent": agent, "scope": scope, "query": query, "as_of": day, "session": session}
+        return self._call(Context, "POST", "/v1/context", body=body)

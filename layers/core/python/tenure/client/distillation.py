@@ -1,0 +1,40 @@
+"""Distilling a scope's talk into its ledger."""
+
+import time
+from collections.abc import Callable
+
+from tenure.client.connection import Connection
+from tenure.distillation.status import Outcome, Status
+
+_FIRST_POLL_SECONDS = 0.02
+_SLOWEST_POLL_SECONDS = 1.0
+
+
+class DistillationClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def request(self, scope: str) -> Status:
+        """Returns at once, with how things stood before the work."""
+        return self._call(Status, "POST", "/v1/distillation", body={"scope": scope})
+
+    def status(self, scope: str) -> Status:
+        return self._call(Status, "GET", "/v1/distillation", query={"scope": scope})
+
+    def distil(
+        self,
+        scope: str,
+        timeout: float | None = None,
+        meanwhile: Callable[[float], None] = lambda seconds: None,
+    ) -> Outcome:
+        """Request it and wait. `meanwhile` hears how long the wait has lasted."""
+        began, pause = time.monotonic(), _FIRST_POLL_SECONDS
+        before = latest = self.request(scope)
+        while latest.requested:
+            waited = time.monotonic() - began
+            if timeout is not None and waited >= timeout:
+                break
+            meanwhile(waited)
+            time.sleep(pause := min(pause * 1.3, _SLOWEST_POLL_SECONDS))
+            latest = self.status(scope)
+        return Outcome.between(before, latest)

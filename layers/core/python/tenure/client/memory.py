@@ -1,0 +1,90 @@
+"""A scope's ledger, its view and its brief."""
+
+import datetime
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.memory import DigestsDropped
+from tenure.api.messages import MAX_BODY_BYTES
+from tenure.client.connection import Connection
+from tenure.memory.brief import Brief
+from tenure.memory.entries import MAX_ENTRIES, NewEntry
+from tenure.memory.ledger import EntryInThread, Recorded, combined
+from tenure.memory.lineage import TrackedEntry
+from tenure.memory.views import View
+from tenure.values import parse
+
+Date = datetime.date | str | None
+
+
+class MemoryClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def view(self, scope: str, as_of: Date = None) -> View:
+        return self._call(View, "GET", "/v1/memory", query={"scope": scope, "as_of": as_of})
+
+    def record(
+        self,
+        scope: str,
+        entries: Iterable[NewEntry | Mapping[str, Any]],
+        *,
+        dry_run: bool = False,
+    ) -> Recorded:
+        """Any number of entries. If they need several requests, all are checked first."""
+        parsed = [parse(NewEntry, entry, f"Entry {n}") for n, entry in enumerate(entries, 1)]
+        batches = list(_batches(parsed))
+
+        def send(**options: bool) -> Recorded:
+            bodies = ({"scope": scope, "entries": batch, **options} for batch in batches)
+            path = "/v1/memory/entries"
+            return combined([self._call(Recorded, "POST", path, body=body) for body in bodies])
+
+        if dry_run:
+            return send(dry_run=True)
+        if len(batches) > 1 and not (checked := send(dry_run=True)).added:
+            return checked
+        return send()
+
+    def entries(
+        self,
+        scope: str,
+        *,
+        since: Date = None,
+        as_of: Date = None,
+        kind: str | None = None,
+        status: str | None = None,
+        contains: str | None = None,
+        order: Literal["oldest", "newest"] = "oldest",
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Page[TrackedEntry]:
+        """All that were ever recorded, by date, with what became of each."""
+        filters = {"since": since, "as_of": as_of, "kind": kind, "status": status}
+        paging = {"order": order, "limit": limit, "cursor": cursor}
+        query = {"scope": scope, "contains": contains, **filters, **paging}
+        return self._call(Page[TrackedEntry], "GET", "/v1/memory/entries", query=query)
+
+    def get(self, scope: str, entry_id: str, as_of: Date = None) -> EntryInThread:
+        query = {"scope": scope, "id": entry_id, "as_of": as_of}
+        return self._call(EntryInThread, "GET", "/v1/memory/entries/one", query=query)
+
+    def rebuild_digests(self, scope: str) -> DigestsDropped:
+        return self._call(DigestsDropped, "POST", "/v1/memory/digests", body={"scope": scope})
+
+    def brief(self, scope: str, since: Date = None) -> Brief:
+        return self._call(Brief, "GET", "/v1/brief", query={"scope": scope, "since": since})
+
+
+def _batches(entries: list[NewEntry]) -> Iterator[list[dict[str, Any]]]:
+    batch: list[dict[str, Any]] = []
+    size = 0
+    for entry in entries:
+        cost = len(entry.model_dump_json().encode())
+        if len(batch) == MAX_ENTRIES or size + cost > MAX_BODY_BYTES // 2:
+            yield batch
+            batch, size = [], 0
+        batch.append(entry.model_dump(mode="json", exclude_none=True))
+        size += cost
+    yield batch

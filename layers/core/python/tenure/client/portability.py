@@ -1,0 +1,117 @@
+"""Moving a scope as a file, and erasing one."""
+
+import gzip
+import os
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.portability import Erasure, ExportLine, ImportedLines
+from tenure.client.connection import Connection
+from tenure.clock import system_clock
+from tenure.errors import Conflict, InvalidInput
+from tenure.portability import lines
+
+_TRIES = 3
+_BATCH_LINES, _BATCH_CHARS = 200, 700_000
+_SECONDS_BETWEEN_ERASURES = 0.2
+
+
+class PortabilityClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def export(self, scope: str, file: Path) -> None:
+        """The file appears whole or not at all. A name that ends in `.gz` has it compressed."""
+        try:
+            for _ in range(_TRIES):
+                if self._try_export(scope, file):
+                    return
+        except OSError as error:
+            raise InvalidInput(f"Cannot write {file}: {error.strerror}.") from None
+        raise Conflict(f"The scope {scope!r} kept changing; export it once its sessions wait.")
+
+    def restore(self, file: Path) -> ImportedLines:
+        """The whole file is checked before any of it is sent."""
+        header, end = lines.verify(_lines_of(file), str(file))
+        about = {"scope": header.scope, "export": end.sha256, "format": header.format}
+        between = (line for line in islice(_lines_of(file), 1, None) if not lines.is_end(line))
+        sent = 0
+        for batch in _batches(between):
+            sent += self._call(
+                ImportedLines, "POST", "/v1/imports", body=about | {"lines": batch}
+            ).lines
+        self._call(ImportedLines, "POST", "/v1/imports", body=about | {"lines": [], "last": True})
+        return ImportedLines(scope=header.scope, lines=sent)
+
+    def erase(self, scope: str) -> Erasure:
+        while not (
+            erasure := self._call(Erasure, "POST", "/v1/erasures", body={"scope": scope})
+        ).done:
+            time.sleep(_SECONDS_BETWEEN_ERASURES)
+        return erasure
+
+    def _try_export(self, scope: str, file: Path) -> bool:
+        header = lines.Header(
+            type="tenure-export", format=lines.FORMAT, scope=scope, exported_at=system_clock()
+        )
+        with NamedTemporaryFile(dir=file.parent, prefix=f".{file.name}.") as draft:
+            opener = gzip.open if file.suffix.lower() == ".gz" else open
+            with opener(draft.name, "wb") as out:
+
+                def written(line: str) -> str:
+                    out.write(f"{line}\n".encode())
+                    return line
+
+                written(header.model_dump_json())
+                sha256 = lines.checksum(map(written, self._lines(scope)))
+                written(lines.End(type="end", sha256=sha256).model_dump_json())
+            # The table has no snapshots. Two readings that agree show it as it stood between them.
+            if sha256 != lines.checksum(self._lines(scope)):
+                return False
+            os.fsync(draft.fileno())
+            Path(draft.name).replace(file)
+            # Leaving the block removes the draft by name.
+            Path(draft.name).touch()
+        return True
+
+    def _lines(self, scope: str) -> Iterator[str]:
+        query: dict[str, object] = {"scope": scope, "limit": 1000}
+        while True:
+            page = self._call(Page[ExportLine], "GET", "/v1/exports", query=query)
+            yield from (item.line for item in page.items)
+            if not page.next:
+                return
+            query["cursor"] = page.next
+
+
+def _lines_of(file: Path) -> Iterator[str]:
+    """The same whatever a copy between systems did to its line ends."""
+    try:
+        with file.open("rb") as raw:
+            start = raw.read(2)
+        opener = gzip.open if start == b"\x1f\x8b" else open
+        encoding = "utf-16" if start in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        with opener(file, "rt", encoding=encoding) as text:
+            yield from filter(None, (line.rstrip("\n") for line in text))
+    except (EOFError, UnicodeError, zlib.error, gzip.BadGzipFile):
+        raise InvalidInput(
+            f"{file} is damaged, or is not a file that `tenure export` wrote."
+        ) from None
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = list[str](), 0
+    for text in texts:
+        if batch and (len(batch) == _BATCH_LINES or size + len(text) > _BATCH_CHARS):
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
+        size += len(text)
+    yield batch

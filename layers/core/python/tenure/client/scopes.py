@@ -1,0 +1,19 @@
+"""The scopes in use."""
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.scopes import CreatedScope
+from tenure.client.connection import Connection
+from tenure.scopes.registry import Scope
+
+
+class ScopesClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def list(self, *, limit: int | None = None, cursor: str | None = None) -> Page[Scope]:
+        query = {"limit": limit, "cursor": cursor}
+        return self._call(Page[Scope], "GET", "/v1/scopes", query=query)
+
+    def create(self, name: str) -> CreatedScope:
+        """Harmless if the scope exists."""
+        return self._call(CreatedScope, "POST", "/v1/scopes", body={"name": name})

@@ -1,0 +1,100 @@
+"""Starting, following and steering sessions. An id may be any unique prefix."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from tenure.api.bodies.common import Page
+from tenure.api.bodies.sessions import SessionEvent
+from tenure.client.connection import Connection, segment
+from tenure.sessions.view import Session
+
+_FIRST_POLL_SECONDS = 0.02
+_SLOWEST_POLL_SECONDS = 1.0
+
+
+class SessionsClient:
+    def __init__(self, connection: Connection) -> None:
+        self._call = connection.call
+
+    def start(
+        self,
+        agent: str,
+        scope: str | None = None,
+        message: str | None = None,
+        *,
+        model: str | None = None,
+        approve_plans: bool = False,
+        title: str = "",
+        labels: Mapping[str, str] | None = None,
+    ) -> Session:
+        body = {
+            "agent": agent,
+            "scope": scope,
+            "message": message,
+            "model": model,
+            "approve_plans": approve_plans,
+            "title": title,
+            "labels": dict(labels or {}),
+        }
+        return self._call(Session, "POST", "/v1/sessions", body=body)
+
+    def get(self, id: str) -> Session:
+        return self._call(Session, "GET", _path(id))
+
+    def list(
+        self,
+        scope: str | None = None,
+        waiting: bool = False,
+        *,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Page[Session]:
+        """Newest first. `waiting` keeps those that need a person."""
+        query = {"scope": scope, "waiting": waiting, "limit": limit, "cursor": cursor}
+        return self._call(Page[Session], "GET", "/v1/sessions", query=query)
+
+    def send(self, id: str, text: str) -> Session:
+        return self._call(Session, "POST", f"{_path(id)}/messages", body={"text": text})
+
+    def answer(self, id: str, gate: str, answer: Mapping[str, Any]) -> Session:
+        path = f"{_path(id)}/gates/" + segment(gate, "a gate's id")
+        return self._call(Session, "POST", path, body=answer)
+
+    def interrupt(self, id: str) -> Session:
+        # A repeat might end the turn that came next.
+        return self._call(Session, "POST", f"{_path(id)}/interrupt", repeatable=False)
+
+    def cancel(self, id: str) -> Session:
+        return self._call(Session, "POST", f"{_path(id)}/cancel")
+
+    def resume(self, id: str) -> Session:
+        return self._call(Session, "POST", f"{_path(id)}/resume")
+
+    def events(
+        self,
+        id: str,
+        after: int = 0,
+        *,
+        before: int | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Page[SessionEvent]:
+        """Oldest first; with `before`, newest first, starting just before that number."""
+        query = {"after": after, "before": before, "limit": limit, "cursor": cursor}
+        return self._call(Page[SessionEvent], "GET", f"{_path(id)}/events", query=query)
+
+    def wait(self, id: str, timeout: float | None = None) -> Session:
+        """The session when it next waits or ends; still `running` if the time ran out."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        pause = _FIRST_POLL_SECONDS
+        session = self.get(id)
+        while session.status == "running" and (left := deadline - time.monotonic()) > 0:
+            time.sleep(min(pause, left))
+            pause = min(pause * 1.3, _SLOWEST_POLL_SECONDS)
+            session = self.get(session.id)
+        return session
+
+
+def _path(id: str) -> str:
+    return "/v1/sessions/" + segment(id, "a session's id")

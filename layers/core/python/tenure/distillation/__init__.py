@@ -1,0 +1,1 @@
+"""Distillation: turning what people said into ledger entries and provisional habits."""

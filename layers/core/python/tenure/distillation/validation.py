@@ -1,0 +1,136 @@
+"""The rules that turn proposed operations into findings, or refuse them. Nothing here does I/O."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from tenure.distillation import evidence as quotations
+from tenure.distillation.evidence import Evidence
+from tenure.distillation.known import Known, Standing
+from tenure.distillation.operations import ADDED_KINDS, Operation
+from tenure.distillation.prose import gist
+from tenure.distillation.transcript import Batch
+from tenure.distillation.when import happened_on, with_dates
+from tenure.storage.keys import digest
+from tenure.text import one_line
+
+MAX_TEXT_CHARS = 1_000
+HABIT = "habit"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An operation that holds: a ledger entry or, when its kind is `HABIT`, an observation."""
+
+    # For an observation, the habit that it repeats, if any.
+    id: str
+    kind: str
+    text: str
+    date: date
+    evidence: Evidence
+    operation: Operation
+    reverses: str | None = None
+    resolves: str | None = None
+
+
+@dataclass
+class Judge:
+    """Takes one batch's operations in the order spoken. `known` follows what it accepts."""
+
+    session: str
+    batch: Batch
+    known: Known
+    findings: list[Finding] = field(default_factory=list)
+    # Mistakes that a model could mend, in words for it.
+    faults: list[str] = field(default_factory=list)
+    _labels: dict[str, str] = field(default_factory=dict)
+
+    def take_all(self, operations: list[Operation]) -> None:
+        found = [(quotations.find(each, self.batch), each) for each in operations]
+        self.faults += [_unfound(each) for evidence, each in found if evidence is None]
+        placed = [(evidence, each) for evidence, each in found if evidence]
+        for evidence, operation in sorted(placed, key=lambda pair: pair[0].place):
+            self.take(operation, evidence)
+
+    def take(self, operation: Operation, evidence: Evidence) -> None:
+        text = one_line(with_dates(operation.text, evidence.line.day), MAX_TEXT_CHARS)
+        target = self._target(operation)
+        if not text:
+            self.faults.append(f"The operation that quotes {_shown(operation)} has no text.")
+        elif not quotations.bears_out(
+            operation, evidence, self.batch, target.text if target else ""
+        ):
+            return
+        elif operation.op == "observe":
+            self._observe(operation, evidence, text)
+        elif operation.op == "add" and operation.kind not in ADDED_KINDS:
+            self.faults.append(f"The kind of an entry is one of {', '.join(ADDED_KINDS)}.")
+        else:
+            self._enter(operation, evidence, text, target)
+
+    def _target(self, operation: Operation) -> Standing | None:
+        if operation.op not in ("reverse", "resolve"):
+            return None
+        name = operation.target.strip().strip("[]")
+        target = self.known.entries.get(self._labels.get(name, name))
+        unfit = ("phase", "question") if operation.op == "reverse" else ()
+        if target and target.kind not in unfit and (unfit or target.kind == "question"):
+            return target
+        self.faults.append(f"There is no entry {one_line(name, 80)!r} to {operation.op}.")
+        return None
+
+    def _enter(
+        self, operation: Operation, evidence: Evidence, text: str, target: Standing | None
+    ) -> None:
+        """Without its target, what the person said is still kept, as an entry of its own."""
+        kind = operation.kind if operation.kind in ADDED_KINDS else "decision"
+        if operation.op != "add" and kind in ("phase", "question"):
+            kind = "decision"
+        if target and target.gist == gist(text) and operation.op == "reverse":
+            return
+        if target is None and (same := self.known.saying(kind, text)):
+            self._label(operation, same.id)
+            return
+        named = operation.when if operation.when.lower() in evidence.line.text.lower() else ""
+        day = happened_on(evidence.passage, evidence.line.day, named)
+        if target and target.date > evidence.line.day:
+            # Words cannot undo what was only decided after them.
+            target = None
+        reverses = target.id if target and operation.op == "reverse" else None
+        finding = Finding(
+            id=f"d-{digest(f'{self.session} {evidence.place} {text}')[:10]}",
+            kind="reversal" if reverses else kind,
+            text=text,
+            date=max(day, target.date) if target else day,
+            evidence=evidence,
+            # Labels last only for one reply, so the target goes by its id.
+            operation=operation.model_copy(update={"target": target.id if target else ""}),
+            reverses=reverses,
+            resolves=target.id if target and not reverses else None,
+        )
+        if any(earlier.id == finding.id for earlier in self.findings):
+            return
+        self.findings.append(finding)
+        self.known.entries.pop(target.id if target else "", None)
+        self.known.entries[finding.id] = Standing(finding.id, finding.kind, text, finding.date)
+        self._label(operation, finding.id)
+
+    def _label(self, operation: Operation, entry_id: str) -> None:
+        if operation.label:
+            self._labels[operation.label] = entry_id
+
+    def _observe(self, operation: Operation, evidence: Evidence, text: str) -> None:
+        named = operation.target if operation.target in self.known.habits else None
+        repeats = named or self.known.habit_like(text) or ""
+        for earlier in self.findings:
+            same = earlier.id == repeats if repeats else gist(earlier.text) == gist(text)
+            if earlier.kind == HABIT and same:
+                return
+        self.findings.append(Finding(repeats, HABIT, text, evidence.line.day, evidence, operation))
+
+
+def _unfound(operation: Operation) -> str:
+    return f"The quotation {_shown(operation)} is not among that person's own words."
+
+
+def _shown(operation: Operation) -> str:
+    return repr(one_line(operation.quote, 120))

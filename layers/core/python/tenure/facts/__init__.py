@@ -1,0 +1,1 @@
+"""An agent's own facts: one value for each agent, scope and key."""

@@ -1,0 +1,1 @@
+"""What people thought of replies, kept as examples for later prompts."""

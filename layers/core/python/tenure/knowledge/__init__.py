@@ -1,0 +1,1 @@
+"""Reference documents, and search over them."""

@@ -1,0 +1,55 @@
+"""From a file's bytes to its text, in Markdown's manner. A parser is loaded when it is needed."""
+
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from tenure.errors import InvalidInput, TenureError, TooLarge
+from tenure.knowledge.records import Content, check_file_size
+
+# By lower-case extension: the module of this package whose `read(data)` gives the content.
+READERS = {
+    ".pdf": "pdf",
+    ".docx": "word",
+    ".pptx": "slides",
+    **dict.fromkeys((".xlsx", ".xlsm"), "sheets"),
+    **dict.fromkeys((".csv", ".tsv"), "delimited"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".txt", ".text", ".rst"), "plain"),
+}
+KINDS = "PDF, DOCX, PPTX, XLSX, CSV, HTML, Markdown and text"
+
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "DOCX"),
+    **dict.fromkeys((".ppt", ".odp"), "PPTX"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "XLSX"),
+}
+
+
+def check_kind(name: str) -> str:
+    """The name of the file's reader."""
+    extension = PurePosixPath(name).suffix.lower()
+    if reader := READERS.get(extension):
+        return reader
+    kind = f"The file type {extension}" if extension else "A file without an extension"
+    fix = f"Save it as {_SAVE_AS[extension]}." if extension in _SAVE_AS else f"Use {KINDS} files."
+    raise InvalidInput(f"{kind} is not supported. {fix}")
+
+
+def read(name: str, data: bytes) -> Content:
+    """Raises `InvalidInput` with the cause, whatever is wrong with the file."""
+    reader = import_module(f"{__name__}.{check_kind(name)}")
+    check_file_size(len(data))
+    if not data:
+        raise InvalidInput("It is empty, so there is nothing to search.")
+    try:
+        content: Content = reader.read(data)
+    except TenureError:
+        raise
+    except MemoryError:
+        raise TooLarge("It is too large to read in the memory at hand; split it.") from None
+    except Exception:  # Parsers fail on a damaged file in more ways than they list.
+        kind = PurePosixPath(name).suffix[1:].upper()
+        raise InvalidInput(
+            f"It is corrupt, or is not really in {kind} format. Open it and save a fresh copy."
+        ) from None
+    return content

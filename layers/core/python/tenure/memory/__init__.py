@@ -1,0 +1,1 @@
+"""The engagement ledger, and what an agent learns."""

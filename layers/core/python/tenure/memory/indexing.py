@@ -1,0 +1,116 @@
+"""Deriving the rows that readers use from a ledger's newest batch.
+
+A batch is recorded in one transaction, but its rows may need many. They depend only on the
+entries, so any process can write them again after a crash, or two at once.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from tenure.errors import TenureError
+from tenure.memory import records
+from tenure.memory.entries import Entry, order
+from tenure.memory.lineage import Lineage
+from tenure.memory.records import BY_ID, STANDING, TIMELINE, Batch, Head, Node
+from tenure.memory.shelves import Card, cards
+from tenure.memory.snapshot import Snapshot, linked_nodes
+from tenure.storage.limits import write_bytes
+from tenure.storage.store import Store, until_won
+from tenure.storage.table import (
+    MAX_ITEM_BYTES,
+    MAX_TRANSACTION_BYTES,
+    MAX_TRANSACTION_WRITES,
+    Check,
+    Delete,
+    Write,
+)
+from tenure.values import Value
+
+
+def caught_up(store: Store, scope: str) -> Snapshot:
+    """The whole ledger. It costs one read, unless a batch is still to be indexed."""
+
+    def attempt() -> Snapshot:
+        while (snapshot := Snapshot(store, scope)).head.indexed < snapshot.head.position:
+            batch = store.get(records.batch_key(scope, snapshot.head.position), Batch)
+            if batch is None:
+                raise TenureError("The ledger's newest entries are missing; restore a backup.")
+            index(snapshot, batch.value.entries)
+        return snapshot
+
+    return until_won(attempt)
+
+
+def index(snapshot: Snapshot, batch: Sequence[Entry]) -> None:
+    """Raises `LostRace` if another process finishes first."""
+    store, scope, revision = snapshot.store, snapshot.scope, snapshot.revision
+    assert isinstance(revision, str)
+    nodes = _nodes(snapshot, batch)
+    linked = snapshot.linked(nodes)
+    before, after = _rows(linked), _rows([*linked, *batch])
+    changed = {name: row for name, row in after.items() if before.get(name) != row}
+    gone = {name: row for name, row in before.items() if name not in after}
+
+    writes: list[Write] = [
+        *(store.put(records.key(scope, name), row) for name, row in (nodes | changed).items()),
+        *(Delete(records.key(scope, name)) for name in gone),
+    ]
+    head = _advanced(snapshot.head, gone | changed)
+    *first, last = _transactions(writes)
+    # Without the check, a slow process could overwrite the rows of a later batch.
+    for transaction in first:
+        store.commit([*transaction, Check(records.head_key(scope), revision)])
+    store.commit([*last, store.put(records.head_key(scope), head, revision)])
+
+
+def _nodes(snapshot: Snapshot, batch: Sequence[Entry]) -> dict[str, Node]:
+    links: dict[str, dict[str, int]] = {}
+    arrived = {BY_ID + entry.id: entry for entry in batch}
+    for entry in batch:
+        for name in linked_nodes(entry):
+            links.setdefault(name, {})[entry.id] = entry.position
+    return {
+        name: Node(
+            entry=arrived.get(name) or snapshot.node(name).entry,
+            links=snapshot.node(name).links | links.get(name, {}),
+        )
+        for name in (*arrived, *links)
+    }
+
+
+def _rows(entries: Sequence[Entry]) -> dict[str, Value]:
+    lineage = Lineage(entries)
+    rows: dict[str, Value] = {TIMELINE + order(fate.entry): fate for fate in lineage.fates.values()}
+    for shelf, card in cards(lineage):
+        rows[f"{STANDING}{shelf}#{card.place} {card.since}"] = card
+    return rows
+
+
+def _advanced(head: Head, touched: dict[str, Value]) -> Head:
+    shelves, places = dict(head.shelves), []
+    for name, card in touched.items():
+        if isinstance(card, Card):
+            _, section, length, _ = name.split("#", 3)
+            shelf = f"{section}#{length}"
+            shelves[shelf] = max(card.until, shelves.get(shelf, card.until))
+            if section not in ("questions", "binding"):
+                places.append(card.place)
+    digested = {
+        start: end
+        for start, end in head.digested.items()
+        if not any(start <= place <= end for place in places)
+    }
+    return Head(position=head.position, indexed=head.position, shelves=shelves, digested=digested)
+
+
+def _transactions(writes: Sequence[Write]) -> Iterator[list[Write]]:
+    """Each leaves room for the head."""
+    part: list[Write] = []
+    size = MAX_ITEM_BYTES
+    for write in writes:
+        cost = write_bytes(write)
+        if len(part) == MAX_TRANSACTION_WRITES - 1 or size + cost > MAX_TRANSACTION_BYTES:
+            yield part
+            part, size = [], MAX_ITEM_BYTES
+        part.append(write)
+        size += cost
+    yield part

@@ -1,0 +1,116 @@
+"""Models that speak the Messages API, through the `anthropic` SDK."""
+
+import queue
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from anthropic import Stream
+
+from tenure.models.clients import Client, wire_model_id
+from tenure.models.failures import ThinkingUnbound, translate
+from tenure.models.port import ModelFailed, ModelReply, ModelRequest
+from tenure.models.wire import Event, assemble, request_body
+from tenure.watch import Stopped, Watch
+
+_POLL_SECONDS = 0.1
+_DROP_UNBOUND_THINKING = {
+    "thinking": {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+}
+_BINDING_BETA = {"anthropic-beta": "thinking-binding-controls-2026-08-01"}
+
+
+class AnthropicModel:
+    def __init__(self, connect: Callable[[], Client]) -> None:
+        """`connect` is called on first use, and its client is kept for its open connections."""
+        self._connect = connect
+        self._client: Client | None = None
+
+    def reply(self, request: ModelRequest, watch: Watch) -> ModelReply:
+        body = request_body(request, wire_model_id(request.model))
+        try:
+            return self._ask(request.model, body, {}, watch)
+        except ThinkingUnbound:
+            # The prompt changed in mid-turn, as after an upgrade. Losing old thinking beats
+            # a session that can never go on.
+            return self._ask(request.model, body | _DROP_UNBOUND_THINKING, _BINDING_BETA, watch)
+
+    def _ask(
+        self, model: str, body: dict[str, Any], headers: dict[str, str], watch: Watch
+    ) -> ModelReply:
+        if watch.stopped():
+            raise Stopped
+        call = _Call(lambda: self._open(body, headers), lambda error: self._explain(error, model))
+        with closing(call):
+            return assemble(call.events(watch), watch.on_text)
+
+    def _open(self, body: dict[str, Any], headers: dict[str, str]) -> Stream[object]:
+        client = self._client = self._client or self._connect()
+        # Plain events: building the SDK's typed ones costs more than all the rest of a call.
+        return client.post(
+            "/v1/messages",
+            body=body,
+            options={"headers": headers},
+            cast_to=object,
+            stream=True,
+            stream_cls=Stream[object],
+        )
+
+    def _explain(self, error: Exception, model: str) -> Exception:
+        explained = translate(error, model, self._client)
+        if type(explained) is ModelFailed:
+            self._client = None  # The next call reads the key again, which may have been rotated.
+        return explained
+
+
+class _Call:
+    """Reads a stream on a thread of its own, so that a silent server cannot delay a stop."""
+
+    def __init__(
+        self, open_stream: Callable[[], Stream[Any]], explain: Callable[[Exception], Exception]
+    ) -> None:
+        self._open_stream = open_stream
+        self._explain = explain
+        self._arrivals: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
+        self._stream: Stream[Any] | None = None
+        self._abandoned = False
+
+    def events(self, watch: Watch) -> Iterator[Event]:
+        threading.Thread(target=self._read, name="model-stream", daemon=True).start()
+        while not watch.stopped():
+            try:
+                arrival = self._arrivals.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if arrival is None:
+                return
+            if isinstance(arrival, Exception):
+                raise self._explain(arrival) from None
+            yield arrival
+        raise Stopped
+
+    def close(self) -> None:
+        """Hang up on a reply that is still coming, so that the server stops writing it."""
+        self._abandoned = True
+        if self._stream is None or self._stream.response.is_closed:
+            return
+        network = self._stream.response.extensions.get("network_stream")
+        if network and (connection := network.get_extra_info("socket")):
+            # Unlike close, shutdown wakes the thread that is blocked reading.
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def _read(self) -> None:
+        try:
+            self._stream = self._open_stream()
+            with self._stream as stream:
+                if self._abandoned:
+                    return
+                for event in stream:
+                    self._arrivals.put(event)
+        except Exception as error:
+            self._arrivals.put(error)
+        finally:
+            self._arrivals.put(None)

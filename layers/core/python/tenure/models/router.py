@@ -1,0 +1,43 @@
+"""Sends each request to the provider that its model names."""
+
+import os
+import threading
+from collections.abc import Mapping
+
+from tenure.errors import InvalidInput
+from tenure.models import catalog
+from tenure.models.port import Model, ModelFailed, ModelReply, ModelRequest
+from tenure.watch import Watch
+
+
+class ModelRouter:
+    def __init__(self, offline: Model, environment: Mapping[str, str] = os.environ) -> None:
+        self._environment = environment
+        self._models: dict[str, Model] = {"offline": offline}
+        self._lock = threading.Lock()
+
+    def reply(self, request: ModelRequest, watch: Watch) -> ModelReply:
+        try:
+            name = catalog.check_model_name(request.model)
+        except InvalidInput as error:
+            raise ModelFailed(str(error)) from None
+        return self._model_for(name).reply(request, watch)
+
+    def _model_for(self, name: str) -> Model:
+        provider, _ = catalog.split_model_name(name)
+        with self._lock:
+            if provider not in self._models:
+                self._models[provider] = self._connect(name, provider)
+            return self._models[provider]
+
+    def _connect(self, name: str, provider: str) -> Model:
+        # An instance role leaves no trace in the environment, so Bedrock is always tried.
+        if provider == "anthropic" and not catalog.has_credentials(name, self._environment):
+            raise ModelFailed(
+                f"There are no credentials for {name}. {catalog.credentials_advice(name)}"
+            )
+        # The SDK is slow to import, and most commands never call a model.
+        from tenure.models.anthropic_model import AnthropicModel
+        from tenure.models.clients import client_for
+
+        return AnthropicModel(lambda: client_for(provider, self._environment))

@@ -1,0 +1,64 @@
+"""Which changes are news. News holds names and ids, never a message, result or error."""
+
+import secrets
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from tenure.sessions.change import Change
+from tenure.sessions.head import GateKind, Head, Kind
+from tenure.values import Value
+
+NewsType = Literal["Needs you", "Finished", "Failed"]
+
+_ENDS: dict[str, NewsType] = {"completed": "Finished", "cancelled": "Finished", "failed": "Failed"}
+
+
+class OpenGate(Value):
+    id: str
+    kind: GateKind
+
+
+class News(Value):
+    # The same in each delivery, so that a receiver can drop repeats.
+    id: str = Field(default_factory=lambda: secrets.token_hex(16))
+    type: NewsType
+    at: datetime
+    scope: str
+    kind: Kind
+    status: str
+    # None for a scheduled run that could not start.
+    session: str | None = None
+    schedule: str | None = None
+    gates: tuple[OpenGate, ...] = ()
+
+
+def news_of(change: Change) -> News | None:
+    """A child's gates and failures reach its root, so only a root makes news."""
+    head, before = change.head, change.before
+    if head.parent:
+        return None
+    known = {gate.id for gate in before.shown_gates} if before else set()
+    gates = _decisions(head)
+    if head.status in _ENDS and not (before and before.status == head.status):
+        news_type = _ENDS[head.status]
+    elif any(gate.id not in known for gate in gates):
+        news_type = "Needs you"
+    else:
+        return None
+    return News(
+        type=news_type,
+        at=change.now,
+        scope=head.scope,
+        kind=head.kind,
+        status=head.shown_status,
+        session=head.id,
+        schedule=head.labels.get("schedule"),
+        gates=gates,
+    )
+
+
+def _decisions(head: Head) -> tuple[OpenGate, ...]:
+    gates = (gate for gate in head.shown_gates if gate.kind != "message")
+    return tuple(OpenGate(id=gate.id, kind=gate.kind) for gate in gates)

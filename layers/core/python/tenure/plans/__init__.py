@@ -1,0 +1,1 @@
+"""Plans: named steps with dependencies, and the tools that work them."""

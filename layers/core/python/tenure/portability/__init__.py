@@ -1,0 +1,1 @@
+"""Moving a scope between installations, and erasing one."""

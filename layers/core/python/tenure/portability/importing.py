@@ -1,0 +1,182 @@
+"""Restoring an export, a batch of lines at a time. Nothing that exists is ever overwritten, so an
+import that was cut short can be run again, even if some of its sessions have moved on since."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, assert_never
+
+from tenure.agents.spec import AgentSpec
+from tenure.errors import Conflict, InvalidInput
+from tenure.facts.table_facts import FactRecord
+from tenure.portability import lines
+from tenure.portability.holdings import SUBJECTS, Holdings
+from tenure.portability.lines import Json
+from tenure.schedules.state import ScheduleState
+from tenure.sessions import directory
+from tenure.sessions.head import Head, Snapshot
+from tenure.storage.disk import make_private_folder
+from tenure.storage.keys import scope_partition, session_partition
+from tenure.storage.store import blob_folder
+from tenure.storage.table import Delete, Expect, Key, Write
+from tenure.tools import archives
+from tenure.tools.kept_workspace import SEED, archive_name
+from tenure.tools.workspace import own_folder
+from tenure.values import Value, parse
+from tenure.workflows import shipped
+from tenure.workflows.source import Source, source_key
+
+
+class _UnderWay(Value):
+    export: str
+
+
+@dataclass
+class Import:
+    held: Holdings
+    # The export's checksum.
+    export: str
+    _writes: list[Write] = field(default_factory=list)
+
+    def take(self, texts: Sequence[str], *, is_last: bool) -> None:
+        batch, store = list(map(lines.parse_line, texts)), self.held.tenure.store
+        keys = [
+            Key(each.partition, each.sort) for each in batch if isinstance(each, lines.RecordLine)
+        ]
+        self._check_ours({key.partition for key in keys})
+        self._begin()
+        there = {item.key for item in store.table.get_many(keys)}
+        for line in batch:
+            if not (isinstance(line, lines.RecordLine) and (line.partition, line.sort) in there):
+                self._take(line)
+        self._flush()
+        if is_last:
+            for name in store.blobs.names(self._parts):
+                store.blobs.delete(name)
+            store.commit([self.held.tenure.search.owe(self.held.scope), Delete(self._mark)])
+            self.held.tenure.search.start_job(self.held.scope)
+
+    @property
+    def _mark(self) -> Key:
+        return Key(scope_partition("importing", self.held.scope), "under way")
+
+    @property
+    def _parts(self) -> str:
+        return blob_folder(self._mark.partition)
+
+    def _begin(self) -> None:
+        tenure, scope = self.held.tenure, self.held.scope
+        mark = tenure.store.get(self._mark, _UnderWay)
+        if mark and mark.value.export == self.export:
+            return
+        if not self.held.is_empty():
+            raise Conflict(
+                f"The scope {scope!r} already holds data here, and an import never merges. "
+                "To replace it, run `tenure erase` on it first."
+            )
+        tenure.scopes.ensure(scope)
+        tenure.index.clear(scope)
+        tenure.store.save(self._mark, _UnderWay(export=self.export))
+
+    def _check_ours(self, partitions: set[str]) -> None:
+        scope, prefix = self.held.scope, session_partition("")
+        others = partitions - {scope_partition(subject, scope) for subject in SUBJECTS}
+        heads = self.held.tenure.store.get_many([Key(each, "head") for each in others], Head)
+        if any(not each.startswith(prefix) for each in others) or any(
+            head.scope != scope for head in heads.values()
+        ):
+            raise InvalidInput(f"The export has records that are not of the scope {scope!r}.")
+
+    def _take(self, line: lines.Whole | lines.Part) -> None:
+        tenure = self.held.tenure
+        match line:
+            case lines.Part():
+                name = f"{self._parts}/{line.of}-{line.number}"
+                tenure.store.blobs.put(name, base64.b64decode(line.base64))
+            case lines.RecordLine():
+                self._record(line, self._data(line))
+            case lines.AgentLine():
+                agent = parse(AgentSpec, self._data(line), "An agent of the export")
+                if not tenure.agents.find(agent.name):
+                    tenure.agents.put(agent)
+            case lines.FactLine():
+                fact = parse(FactRecord, self._data(line), "A fact of the export")
+                tenure.facts.restore(tenure.agents.find(fact.agent), self.held.scope, fact)
+            case lines.CodeLine():
+                self._code(line, parse(Source, self._data(line), "A workflow of the export"))
+            case lines.WorkspaceLine():
+                self._workspace(line.name, self._joined(line))
+            case _:
+                assert_never(line)
+
+    def _record(self, line: lines.RecordLine, data: Any) -> None:
+        tenure, key = self.held.tenure, Key(line.partition, line.sort)
+        subject = line.partition.partition("#")[0]
+        if subject == "schedules" and line.sort.startswith("schedule#"):
+            self._flush()
+            schedule = parse(ScheduleState, data, "A schedule of the export")
+            schedule.alarm_owed = tenure.schedules.alarms is not None
+            tenure.schedules.records.add(schedule, None)
+            return
+        if (subject, line.sort) == ("session", "snapshot"):
+            data = self._with_database(parse(Snapshot, data, "A session of the export"))
+        if (subject, line.sort) == ("session", "head"):
+            head = parse(Head, data, "A session of the export")
+            self._writes.append(directory.by_id(tenure.store, head))
+        self._writes.append(tenure.store.put(key, Json(data), Expect.ABSENT, line.indexes))
+
+    def _with_database(self, snapshot: Snapshot) -> Snapshot:
+        """Its facts go wherever this installation's agent of that name keeps them."""
+        here = self.held.tenure.agents.find(snapshot.agent.name)
+        if not (here and here.long_term_memory and snapshot.agent.long_term_memory):
+            return snapshot
+        agent = snapshot.agent.model_copy(update={"long_term_memory": here.long_term_memory})
+        return snapshot.model_copy(update={"agent": agent})
+
+    def _code(self, line: lines.CodeLine, source: Source) -> None:
+        tenure, key = self.held.tenure, source_key(line.hash)
+        if tenure.store.table.get(key):
+            return
+        if tenure.files_persist:
+            tenure.store.save(key, source)
+            return
+        # A stack runs no code that came through its API, only the same text from its deployment.
+        folder = tenure.settings.workflows
+        deployed = (
+            (shipped.declared(file)[0] for file in shipped.files_in(Path(folder))) if folder else ()
+        )
+        if same := next((each for each in deployed if each.modules == source.modules), None):
+            tenure.store.save(key, same)
+        elif line.needed:
+            raise Conflict(
+                f"A run in this export needs {Path(source.file).name} as it was when it started. "
+                "Deploy that file in the stack's `workflows` folder, and import again."
+            )
+
+    def _workspace(self, name: str, archive: bytes) -> None:
+        tenure, scope = self.held.tenure, self.held.scope
+        if not tenure.files_persist:
+            if not tenure.store.blobs.get(archive_name(scope, name)):
+                tenure.store.blobs.put(archive_name(scope, name), archive)
+            return
+        # Here a scope's sessions share one folder, so each one's own files get a subfolder.
+        folder = own_folder(tenure.workspaces, scope) / ("" if name == SEED else f"session-{name}")
+        make_private_folder(folder)
+        archives.unpack(archive, folder)
+
+    def _data(self, line: lines.Content) -> Any:
+        return json.loads(self._joined(line)) if line.parts else line.data
+
+    def _joined(self, line: lines.Content) -> bytes:
+        names = (f"{self._parts}/{line.sha256}-{number}" for number in range(line.parts))
+        content = b"".join(self.held.tenure.store.blobs.get(name) or b"" for name in names)
+        if hashlib.sha256(content).hexdigest() != line.sha256:
+            raise InvalidInput("Parts of the export are missing; send its lines in their order.")
+        return content
+
+    def _flush(self) -> None:
+        writes, self._writes = self._writes, []
+        self.held.tenure.store.commit_in_batches(writes)

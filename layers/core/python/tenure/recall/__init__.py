@@ -1,0 +1,1 @@
+"""Past conversations, and recall over them and the ledger."""

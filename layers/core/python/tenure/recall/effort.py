@@ -1,0 +1,41 @@
+"""How much work one search does. None of it grows with the engagement."""
+
+from dataclasses import dataclass
+
+_CHARS_A_MATCH = 40
+_FEWEST_MATCHES, _MOST_MATCHES = 50, 1_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    budget: int
+    # How many matches the index is asked for.
+    entry_matches: int
+    message_matches: int
+    # The most messages returned, and whether the same words may be among them many times.
+    messages: int
+    repeats: bool
+    # The least that an item costs beside its text.
+    label_chars: int
+
+
+def to_fill(budget: int) -> Effort:
+    """For a person or a program that wants all that fits."""
+    matches = _matches(budget)
+    return Effort(budget, matches, matches, messages=2 * matches, repeats=True, label_chars=0)
+
+
+def for_a_prompt(budget: int) -> Effort:
+    """Every turn pays for this, and talk that merely shares a word is always there to be had."""
+    return Effort(
+        budget,
+        entry_matches=min(_matches(budget), 100),
+        message_matches=40,
+        messages=30,
+        repeats=False,
+        label_chars=25,
+    )
+
+
+def _matches(budget: int) -> int:
+    return min(max(budget // _CHARS_A_MATCH, _FEWEST_MATCHES), _MOST_MATCHES)

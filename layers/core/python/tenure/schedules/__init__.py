@@ -1,0 +1,1 @@
+"""Runs that start on a schedule."""

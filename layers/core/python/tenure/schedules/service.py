@@ -1,0 +1,141 @@
+"""What people, alarms and the sweep can do with schedules. The table is the truth."""
+
+import logging
+import secrets
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from tenure.clock import Clock
+from tenure.errors import InvalidInput, NotFound, TenureError
+from tenure.schedules.alarms import Alarm, Alarms
+from tenure.schedules.firing import Firer
+from tenure.schedules.records import NAME, ScheduleRecords, no_such_schedule
+from tenure.schedules.state import Firing, ScheduleState, Work
+from tenure.schedules.timing import Timing
+from tenure.scopes.registry import Scopes
+from tenure.storage.receipts import Once
+
+logger = logging.getLogger(__name__)
+
+
+class Schedules:
+    def __init__(
+        self,
+        records: ScheduleRecords,
+        firer: Firer,
+        alarms: Alarms | None,
+        scopes: Scopes,
+        clock: Clock,
+    ) -> None:
+        """Without `alarms`, the sweep alone fires them."""
+        self._records = records
+        self._firer = firer
+        self._alarms = alarms
+        self._scopes = scopes
+        self._clock = clock
+
+    def create(
+        self,
+        name: str,
+        scope: str,
+        timing: Timing,
+        work: Work,
+        *,
+        by: str | None = None,
+        reach: frozenset[str] | Literal["*"] = frozenset(),
+        once: Once | None = None,
+    ) -> ScheduleState:
+        if not NAME.fullmatch(name):
+            raise InvalidInput(
+                "A schedule's name is up to 100 letters, digits, `-`, `_` and `.`, "
+                "and starts with a letter or digit."
+            )
+        schedule = ScheduleState(
+            id=secrets.token_hex(8),
+            name=name,
+            scope=scope,
+            timing=timing,
+            work=work,
+            created_by=by,
+            reach=reach,
+            next_at=timing.next_after(self._clock()),
+            alarm_owed=self._alarms is not None,
+        )
+        self._scopes.ensure(scope)
+        self._records.add(schedule, once)
+        return self._set_alarm(self.get(name))
+
+    def get(self, name: str) -> ScheduleState:
+        if schedule := self._records.find(name):
+            return schedule
+        raise no_such_schedule(name)
+
+    def pause(self, schedule: ScheduleState) -> ScheduleState:
+        def stop(current: ScheduleState) -> None:
+            current.next_at, current.alarm_owed = None, False
+
+        # Cleared first, a fault between the two would leave a live schedule with no alarm.
+        paused = self._records.update(schedule, stop)
+        self._clear_alarm(schedule)
+        return paused
+
+    def resume(self, schedule: ScheduleState) -> ScheduleState:
+        """From the next time to come: those that passed meanwhile are not made up."""
+
+        def go_on(current: ScheduleState) -> None:
+            if current.next_at is None:
+                current.next_at = current.timing.next_after(self._clock())
+                current.alarm_owed = self._alarms is not None
+
+        return self._set_alarm(self._records.update(schedule, go_on))
+
+    def delete(self, schedule: ScheduleState) -> None:
+        """Its sessions stay, and one that is going carries on."""
+        self._clear_alarm(self._records.remove(schedule))
+
+    def run_now(self, schedule: ScheduleState, once: Once | None = None) -> Firing:
+        """An extra run, also while paused. The next time stays as it is."""
+        return self._records.run(schedule, self._firer.fire_now(schedule, once))
+
+    def ring(self, alarm: Alarm) -> None:
+        schedule = self._records.find(alarm.schedule)
+        if schedule and schedule.id == alarm.id:
+            # Scheduler's clock may be a little ahead of this one.
+            self._tend(schedule, max(alarm.at, self._clock()))
+
+    def sweep(self) -> None:
+        """Fire what is due, and make up for any start or alarm that was lost."""
+        for schedule in self._records.owed(self._clock()):
+            try:
+                self._tend(schedule, self._clock())
+            except TenureError as error:
+                logger.warning("Schedule %s is left to the next sweep: %s", schedule.name, error)
+
+    def _tend(self, schedule: ScheduleState, now: datetime) -> None:
+        # It may be deleted meanwhile.
+        with suppress(NotFound):
+            self._set_alarm(self._firer.fire_if_due(schedule, now, alarm=self._alarms is not None))
+
+    def _set_alarm(self, schedule: ScheduleState) -> ScheduleState:
+        if not (schedule.alarm_owed and schedule.next_at):
+            return schedule
+
+        def note(current: ScheduleState) -> None:
+            if current.next_at == schedule.next_at:
+                current.alarm_owed = False
+
+        try:
+            if self._alarms:
+                self._alarms.set(Alarm.of(schedule, schedule.next_at))
+            return self._records.update(schedule, note)
+        except TenureError as error:
+            logger.warning("The alarm of %s is left to the sweep: %s", schedule.name, error)
+            return schedule
+
+    def _clear_alarm(self, schedule: ScheduleState) -> None:
+        if self._alarms and schedule.next_at:
+            try:
+                self._alarms.clear(Alarm.of(schedule, schedule.next_at))
+            except TenureError as error:
+                logger.warning("The alarm of %s will ring once in vain: %s", schedule.name, error)

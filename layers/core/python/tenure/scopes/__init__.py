@@ -1,0 +1,1 @@
+"""Scopes: one sealed engagement each."""

@@ -1,0 +1,1 @@
+"""Search over any kind of text, by keywords and by meaning: the port and its adapters."""

@@ -1,0 +1,35 @@
+"""Keeps a failing service from slowing every call."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from tenure.clock import Clock
+from tenure.errors import TenureError, Unavailable
+
+_NOTICEABLE = timedelta(seconds=0.5)
+_REST_FACTOR = 10
+_LONGEST_REST = timedelta(minutes=2)
+
+
+class Breaker:
+    """After a slow failure, fails at once for ten times as long. A quick one is simply retried."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._rest: tuple[datetime, str] | None = None
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        if rest := self._rest:
+            until, cause = rest
+            if (left := (until - self._clock()).total_seconds()) > 0:
+                raise Unavailable(cause, retry_after=left)
+        started = self._clock()
+        try:
+            yield
+        except TenureError as error:
+            now = self._clock()
+            if (cost := now - started) >= _NOTICEABLE:
+                self._rest = (now + min(cost * _REST_FACTOR, _LONGEST_REST), str(error))
+            raise

@@ -1,0 +1,69 @@
+"""What `tenure doctor` says of search."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from tenure.doctor import Check
+from tenure.errors import TenureError
+from tenure.search.debts import Debt
+from tenure.search.embedded.database import IndexLost
+from tenure.search.embedded.index import EmbeddedIndex
+from tenure.search.embeddings import INSTALL_ADVICE, Embedder
+from tenure.search.port import Library, SearchIndex, owner_named
+
+if TYPE_CHECKING:
+    from tenure.search.opensearch.index import OpenSearchIndex
+
+
+def check_embedded(index: SearchIndex, *, files_persist: bool) -> Check:
+    with closing(sqlite3.connect(":memory:")) as database:
+        try:
+            database.execute("CREATE VIRTUAL TABLE probe USING fts5(text)")
+        except sqlite3.OperationalError:
+            raise TenureError("This Python's SQLite lacks FTS5; use another Python.") from None
+    if not files_persist:
+        detail = (
+            "TENURE_OPENSEARCH_URL is not set, and a Lambda's disk does not last, so each new "
+            "environment indexes a scope afresh before it can search it. Deploy with OpenSearch."
+        )
+        return Check(name="search", status="warning", detail=detail)
+    try:
+        if isinstance(index, EmbeddedIndex):
+            index.check()
+    except IndexLost:
+        detail = "The embedded index was damaged. Each scope is rebuilt when it is next searched."
+        return Check(name="search", status="warning", detail=detail)
+    detail = f"SQLite {sqlite3.sqlite_version} has FTS5, and the embedded index is sound."
+    return Check(name="search", status="ok", detail=detail)
+
+
+def check_opensearch(index: "OpenSearchIndex") -> Check:
+    layout = index.layouts.afresh()
+    vectors = "uses k-NN" if layout.has_knn else "has no k-NN plugin, so scores vectors by script"
+    detail = f"OpenSearch at {index.connection.address.url} holds {layout.name}, and {vectors}."
+    return Check(name="search", status="ok", detail=detail)
+
+
+def check_embeddings(embedder: Embedder | None, *, is_chosen: bool) -> Check:
+    if embedder is None:
+        advice = "" if is_chosen else f" {INSTALL_ADVICE} to search by meaning too."
+        return Check(name="embeddings", status="ok", detail=f"None: search is by keywords.{advice}")
+    try:
+        (vector,) = embedder.embed(["A short sentence."])
+    except TenureError as error:
+        detail = f"{error} Until then, search is by keywords."
+        return Check(name="embeddings", status="warning", detail=detail)
+    detail = f"{embedder.model} gives vectors of {len(vector)} dimensions."
+    return Check(name="embeddings", status="ok", detail=detail)
+
+
+def check_debts(debts: Iterable[Debt]) -> Check | None:
+    if not (failing := [debt for debt in debts if debt.error]):
+        return None
+    owner = owner_named(failing[0].owner)
+    first = "the shared library" if isinstance(owner, Library) else f"the scope {owner!r}"
+    others = f" and {len(failing) - 1} more" if len(failing) > 1 else ""
+    detail = f"Indexing is behind for {first}{others}, and will be tried again. {failing[0].error}"
+    return Check(name="indexing", status="warning", detail=detail)

@@ -1,0 +1,1 @@
+"""The embedded index: SQLite FTS5 and vectors, in one file beside the table."""

@@ -1,0 +1,159 @@
+"""BM25 over FTS5, scoring a bounded number of texts however many match.
+
+While few texts match, all are scored. Past that, the candidates are the texts that hold the
+rarest words, and the newest of those that hold the most of the other words.
+"""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
+
+from tenure.search.embedded.shelves import Shelf, within_dates
+from tenure.search.port import SearchQuery
+from tenure.search.ranking import HEADING_WEIGHT, K1, rarity
+from tenure.search.words import query_words
+
+CANDIDATES = 2_000
+_WORDS_COMBINED = 6
+_COUNTS_KEPT = 4_096
+
+# By the number of the text.
+Scores = dict[int, float]
+
+
+class WordCounts:
+    """How many texts hold a word. A large count is kept until it may be a twentieth out."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[int, str], tuple[int, int]] = {}
+
+    def of(self, db: sqlite3.Connection, shelf: Shelf, term: str) -> int:
+        changes = 2 * shelf.added - shelf.size
+        count, counted_at = self._kept.get((shelf.number, term), (0, -1))
+        if (changes - counted_at) * 20 > count:
+            (count,) = db.execute(f"SELECT count(*) FROM {shelf.table}(?)", [term]).fetchone()
+            if len(self._kept) >= _COUNTS_KEPT:
+                self._kept.clear()
+            self._kept[shelf.number, term] = (count, changes)
+        return count
+
+
+def score(
+    db: sqlite3.Connection, shelves: Sequence[Shelf], query: SearchQuery, counts: WordCounts
+) -> Scores:
+    # A word holds only letters, digits and marks, so quoting leaves no syntax in it.
+    terms = [f'"{word}"' for word in query_words(query.text)]
+    holding = {shelf: {term: counts.of(db, shelf, term) for term in terms} for shelf in shelves}
+    # Rarity is reckoned over all the shelves searched, or a small one would always lose.
+    size = sum(shelf.size for shelf in shelves)
+    weights = {term: rarity(sum(held[term] for held in holding.values()), size) for term in terms}
+    return {
+        shelf.base + rowid: value
+        for shelf in shelves
+        for rowid, value in _ShelfSearch(db, shelf, query, weights).run(holding[shelf]).items()
+    }
+
+
+class _ShelfSearch:
+    def __init__(
+        self, db: sqlite3.Connection, shelf: Shelf, query: SearchQuery, weights: Mapping[str, float]
+    ) -> None:
+        self._db = db
+        self._shelf = shelf
+        self._limit = query.limit
+        self._budget = max(query.candidates or CANDIDATES, query.limit)
+        self._weights = weights
+        table = shelf.table
+        dated = within_dates(query, f"{shelf.base} + {table}.rowid")
+        self._matching = f"FROM {table} WHERE {table} MATCH ? {dated}"
+        # With huge weights bm25 is FTS5's own rarity times K1 + 1, so dividing takes that out.
+        self._score = f"{K1 + 1} * bm25({table}, {HEADING_WEIGHT}, 1)"
+        self._rarity = f"bm25({table}, 1e12, 1e12)"
+        self._scores: Scores = defaultdict(float)
+
+    def run(self, holding: Mapping[str, int]) -> Scores:
+        terms = sorted(filter(holding.get, holding), key=holding.__getitem__)
+        affordable = sum(total <= self._budget for total in accumulate(holding[t] for t in terms))
+        rare, rest = terms[:affordable], terms[affordable:]
+        # A word that a third of a large shelf holds says little, and costs the most.
+        most = max(self._budget, self._shelf.size // 3)
+        common = [term for term in rest if holding[term] <= most]
+        everywhere = [term for term in rest if holding[term] > most]
+        for term in rare:
+            self._add(term)
+        if common:
+            candidates = self._candidates(common[:_WORDS_COMBINED])
+            for term in common:
+                self._add(term, among=candidates)
+        if everywhere:
+            self._make_up_the_number(everywhere)
+        return self._scores
+
+    def _add(self, term: str, among: Collection[int] | None = None) -> None:
+        once = f"SELECT {self._rarity} FROM {self._shelf.table}(?) LIMIT 1"
+        if among is None:
+            sql = f"SELECT rowid, {self._score} / ({once}) {self._matching}"
+            rows = self._db.execute(sql, [term, term])
+        else:
+            # The plus stops SQLite from running the match afresh for each candidate.
+            rows = self._db.execute(
+                f"SELECT rowid, {self._score} / ({once}) FROM {self._shelf.table}(?) "
+                "WHERE rowid >= ? AND +rowid IN (SELECT value FROM json_each(?))",
+                [term, term, min(among, default=0), json.dumps(list(among))],
+            )
+        weight = self._weights[term]
+        for rowid, prominence in rows:
+            self._scores[rowid] += weight * prominence
+
+    def _candidates(self, common: Sequence[str]) -> set[int]:
+        found: set[int] = set()
+        wanted = max(self._limit, self._budget // 2)
+        for match in _narrowest_first(common):
+            found.update(self._newest(match, wanted))
+            if len(found) >= wanted:
+                break
+        if len(found) < self._limit or len(common) == 1:
+            # Nothing sets a lone word's texts apart but their scores, so there is no short cut.
+            for term in common:
+                found.update(self._best(term))
+                if len(found) >= self._limit:
+                    break
+        return found.union(self._scores)
+
+    def _make_up_the_number(self, terms: Sequence[str]) -> None:
+        """With the newest texts that hold all of the words, and then any, below all the others."""
+        weight = min([sum(map(self._weights.__getitem__, terms)), *self._scores.values()])
+        for joiner in (" AND ", " OR "):
+            weight /= 2
+            if len(self._scores) < self._limit:
+                for rowid in self._newest(joiner.join(terms), self._limit):
+                    self._scores.setdefault(rowid, weight)
+
+    def _newest(self, match: str, limit: int) -> list[int]:
+        sql = f"SELECT rowid {self._matching} ORDER BY rowid DESC LIMIT ?"
+        return [rowid for (rowid,) in self._db.execute(sql, [match, limit])]
+
+    def _best(self, term: str) -> list[int]:
+        order = f"bm25({self._shelf.table}, {HEADING_WEIGHT}, 1), rowid DESC"
+        sql = f"SELECT rowid {self._matching} ORDER BY {order} LIMIT ?"
+        return [rowid for (rowid,) in self._db.execute(sql, [term, self._limit])]
+
+
+def _narrowest_first(terms: Sequence[str]) -> Iterator[str]:
+    """Matches for texts that hold several of the words, which come rarest first."""
+    if len(terms) > 3:
+        yield " AND ".join(terms)
+    for count in (3, 2):
+        if len(terms) >= count:
+            yield _at_least(count, terms)
+
+
+def _at_least(count: int, terms: Sequence[str]) -> str:
+    if count == 1:
+        return " OR ".join(terms)
+    return " OR ".join(
+        f"({terms[place]} AND ({_at_least(count - 1, terms[place + 1 :])}))"
+        for place in range(len(terms) - count + 1)
+    )

@@ -1,0 +1,148 @@
+"""The index that callers use: an adapter and an embedding model, either of which may fail.
+
+Texts are stored first and embedded after, so they are found by keywords whatever the model does.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+
+from tenure.clock import Clock
+from tenure.errors import TenureError, Unavailable
+from tenure.search.breaker import Breaker
+from tenure.search.embeddings import Embedder
+from tenure.search.port import Group, Hit, Owner, SearchQuery, Vector, VectorIndex
+from tenure.search.ranking import fuse
+from tenure.text import storable
+
+_BATCH = 32
+# How long a search may spend on vectors that are missing.
+_SECONDS_IN_A_SEARCH = 1.0
+# Some text is always the nearest. Below this cosine, it has nothing to do with the query.
+_RELATED = 0.2
+_FUSED_AT_LEAST = 50
+
+logger = logging.getLogger(__name__)
+
+
+class HybridIndex:
+    def __init__(
+        self,
+        index: VectorIndex,
+        embedder: Embedder | None,
+        clock: Clock,
+        fell_behind: Callable[[Owner], None],
+        seconds_in_a_put: float,
+    ) -> None:
+        self._index = index
+        self._embedder = embedder
+        self._breaker = Breaker(clock)
+        self._fell_behind = fell_behind
+        self._seconds_in_a_put = seconds_in_a_put
+        # A turn searches several collections for the same words.
+        self._embed_query = lru_cache(16)(lambda text: self._embed([text])[0])
+        self._warned = ""
+
+    def put(self, groups: Sequence[Group]) -> None:
+        with self._owing([group.scope for group in groups]):
+            self._index.put(groups)
+        for scope in dict.fromkeys(group.scope for group in groups if group.texts):
+            # No more than were put, so that a small write never pays for a backlog.
+            most = sum(len(group.texts) for group in groups)
+            try:
+                if self.embed_missing(scope, self._seconds_in_a_put, most):
+                    continue
+            except TenureError as error:
+                self._warn_once(f"Texts are indexed by keywords alone for now. {error}")
+            self._fell_behind(scope)
+
+    def remove(self, collection: str, scope: Owner, group: str) -> None:
+        with self._owing([scope]):
+            self._index.remove(collection, scope, group)
+
+    def clear(self, scope: Owner) -> None:
+        with self._owing([scope]):
+            self._index.clear(scope)
+
+    def stamp(self, collection: str, scope: Owner, group: str) -> str | None:
+        with self._owing([scope]):
+            return self._index.stamp(collection, scope, group)
+
+    def stamps(self, collection: str, scope: Owner) -> dict[str, str]:
+        with self._owing([scope]):
+            return self._index.stamps(collection, scope)
+
+    def fetch(self, collection: str, scope: Owner, groups: Sequence[str]) -> list[Group]:
+        return self._index.fetch(collection, scope, groups)
+
+    def search(self, query: SearchQuery) -> list[Hit]:
+        if query.limit < 1 or not query.scopes or not query.text.strip():
+            return []
+        if query.mode == "meaning":
+            return self._by_meaning(query)
+        if query.mode == "keywords" or self._embedder is None:
+            return self._index.search(query)
+        wider = replace(query, limit=max(query.limit, _FUSED_AT_LEAST))
+        by_keywords = self._index.search(wider)
+        by_meaning = [hit for hit in self._by_meaning(wider) if hit.score >= _RELATED]
+        return fuse([by_keywords, by_meaning], query.limit)
+
+    def embed_missing(self, scope: Owner, seconds: float, most: int | None = None) -> bool:
+        """Give vectors to the texts that lack them, and say whether that was all of them."""
+        if self._embedder is None:
+            return True
+        model, deadline, done = self._embedder.model, time.monotonic() + seconds, 0
+        for batch in self._index.unembedded(scope, model, _BATCH):
+            if done and (time.monotonic() > deadline or (most is not None and done >= most)):
+                return False
+            vectors = self._embed([f"{each.heading}\n{each.text}".strip() for each in batch])
+            keys = [each.key for each in batch]
+            self._index.attach(scope, model, dict(zip(keys, vectors, strict=True)))
+            done += len(batch)
+        return True
+
+    def _by_meaning(self, query: SearchQuery) -> list[Hit]:
+        if self._embedder is None:
+            return []
+        try:
+            vector = self._embed_query(query.text)
+        except TenureError as error:
+            query.on_lack(f"Searched by keywords alone, not by meaning. {error}")
+            return []
+        if behind := [scope for scope in query.scopes if not self._top_up(scope)]:
+            query.on_lack("Some texts are not embedded yet, and are found only by keywords.")
+            for scope in behind:
+                self._fell_behind(scope)
+        try:
+            return self._index.nearest(query, self._embedder.model, vector)
+        except Unavailable as error:
+            query.on_lack(f"Searched by keywords alone, not by meaning. {error}")
+            return []
+
+    def _top_up(self, scope: Owner) -> bool:
+        try:
+            return self.embed_missing(scope, _SECONDS_IN_A_SEARCH)
+        except TenureError:
+            return False
+
+    def _embed(self, texts: Sequence[str]) -> list[Vector]:
+        assert self._embedder
+        with self._breaker.attempt():
+            return self._embedder.embed([storable(text) for text in texts])
+
+    @contextmanager
+    def _owing(self, scopes: Sequence[Owner]) -> Iterator[None]:
+        try:
+            yield
+        except Unavailable:
+            for scope in dict.fromkeys(scopes):
+                self._fell_behind(scope)
+            raise
+
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._warned:
+            self._warned = warning
+            logger.warning("%s", warning)

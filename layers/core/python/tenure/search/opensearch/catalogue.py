@@ -1,0 +1,204 @@
+"""What is current in OpenSearch, kept in the table, where a write takes effect at once.
+
+Every document bears two marks: that of the write that sent it, and that of its group's version.
+A write is hidden from before it is sent until it is published, and the commit that publishes it
+hides the versions that it replaces. So a search never sees half a write or an old version,
+whatever crashed and however late OpenSearch shows a deletion.
+"""
+
+import secrets
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from pydantic import Field
+
+from tenure.clock import Clock
+from tenure.errors import Unavailable
+from tenure.search.debts import Debts
+from tenure.search.port import Group, Library, Owner
+from tenure.storage.keys import digest, scope_partition, starting_with
+from tenure.storage.store import Store, until_won
+from tenure.storage.table import Delete, Expect, Item, Key, Write
+from tenure.values import Value
+
+# With the shelf and the debt, one transaction.
+GROUPS_AT_ONCE = 90
+# No writer lives longer than a Lambda may.
+_ABANDONED_AFTER = timedelta(minutes=15)
+# Long enough for a deletion, and any write that raced with it, to show in searches.
+_HIDDEN_FOR = timedelta(minutes=3)
+_PREFIX = "opensearch#"
+
+
+class Shelf(Value):
+    """An owner's part of one index."""
+
+    index: str
+    # On each document. Clearing an owner drops the token, and so hides them all.
+    token: str
+    writes: int = 0
+    written_at: datetime | None = None
+    # Marks to hide, and since when.
+    unpublished: dict[str, datetime] = Field(default_factory=dict)
+    retired: dict[str, datetime] = Field(default_factory=dict)
+
+
+class _Entry(Value):
+    name: str
+    stamp: str
+    # None for a group without texts.
+    version: str | None
+
+
+class _Changes(NamedTuple):
+    writes: list[Write]
+    superseded: list[Item]
+
+
+def version_mark(write: int, place: int) -> str:
+    return f"{write}.{place}"
+
+
+class Catalogue:
+    def __init__(self, store: Store, clock: Clock, owner: Owner, index: str) -> None:
+        self._store = store
+        self._clock = clock
+        self._owner = owner
+        self._index = index
+
+    def shelf(self) -> Shelf | None:
+        record = self._store.get(_shelf_key(self._owner), Shelf)
+        return record.value if record and record.value.index == self._index else None
+
+    def stamp(self, collection: str, group: str) -> str | None:
+        shelf = self.shelf()
+        record = shelf and self._store.get(self._key(shelf, collection, group), _Entry)
+        return record.value.stamp if record else None
+
+    def stamps(self, collection: str) -> dict[str, str]:
+        if (shelf := self.shelf()) is None:
+            return {}
+        query = starting_with(_partition(self._owner), _entries_prefix(shelf, collection))
+        return {each.value.name: each.value.stamp for each in self._store.scan(query, _Entry)}
+
+    def begin(self) -> Shelf:
+        """Number a write, and hide it. The number is the shelf's `writes`."""
+
+        def edit(shelf: Shelf, changes: _Changes) -> Shelf:
+            changes.writes.append(Debts(self._store, self._clock).owe(self._owner))
+            number = shelf.writes + 1
+            unpublished = shelf.unpublished | {str(number): self._clock()}
+            return shelf.model_copy(update={"writes": number, "unpublished": unpublished})
+
+        return self._change(edit)
+
+    def publish(self, groups: Sequence[Group], begun: Shelf | None) -> list[str]:
+        """Gives the marks that it retired. Groups without texts need not have begun."""
+        write = begun.writes if begun else 0
+        entries = {
+            (group.collection, group.name): _Entry(
+                name=group.name,
+                stamp=group.stamp,
+                version=version_mark(write, place) if group.texts else None,
+            )
+            for place, group in enumerate(groups)
+        }
+        return self._replace(entries, begun)
+
+    def remove(self, collection: str, group: str) -> list[str]:
+        is_held = self.stamp(collection, group) is not None
+        return self._replace({(collection, group): None}, None) if is_held else []
+
+    def expired(self, shelf: Shelf) -> list[str]:
+        """Retired marks that may be forgotten, once their documents are deleted."""
+        return [mark for mark, at in shelf.retired.items() if self._clock() - at >= _HIDDEN_FOR]
+
+    def abandoned(self, shelf: Shelf) -> list[str]:
+        now = self._clock()
+        return [mark for mark, at in shelf.unpublished.items() if now - at >= _ABANDONED_AFTER]
+
+    def tidy(self, forgotten: Collection[str], token: str) -> None:
+        """Forget those marks, and retire the writes that were abandoned."""
+
+        def edit(shelf: Shelf, changes: _Changes) -> Shelf:
+            gone = set(forgotten if shelf.token == token else ())
+            abandoned = dict.fromkeys(self.abandoned(shelf), self._clock())
+            retired = {mark: at for mark, at in shelf.retired.items() if mark not in gone}
+            writing = {mark: at for mark, at in shelf.unpublished.items() if mark not in abandoned}
+            return shelf.model_copy(update={"retired": retired | abandoned, "unpublished": writing})
+
+        self._change(edit)
+
+    def _replace(
+        self, entries: Mapping[tuple[str, str], _Entry | None], begun: Shelf | None
+    ) -> list[str]:
+        retired: list[str] = []
+
+        def edit(shelf: Shelf, changes: _Changes) -> Shelf:
+            now, unpublished = self._clock(), dict(shelf.unpublished)
+            if begun and not (
+                shelf.token == begun.token and unpublished.pop(str(begun.writes), False)
+            ):
+                raise Unavailable("The index was cleared during a write to it; try again.")
+            retired.clear()
+            for (collection, name), entry in entries.items():
+                key = self._key(shelf, collection, name)
+                if old := self._store.get(key, _Entry):
+                    changes.superseded.append(old.item)
+                    retired.extend(filter(None, [old.value.version]))
+                changes.writes.append(self._store.put(key, entry) if entry else Delete(key))
+            if retired:
+                changes.writes.append(Debts(self._store, self._clock).owe(self._owner))
+            update = {
+                "unpublished": unpublished,
+                "retired": shelf.retired | dict.fromkeys(retired, now),
+                "written_at": now if begun else shelf.written_at,
+            }
+            return shelf.model_copy(update=update)
+
+        self._change(edit)
+        return retired
+
+    def _change(self, edit: Callable[[Shelf, _Changes], Shelf]) -> Shelf:
+        """The shelf's revision puts all of an owner's changes in one order."""
+        key = _shelf_key(self._owner)
+
+        def attempt() -> Shelf:
+            old = self._store.get(key, Shelf)
+            new = Shelf(index=self._index, token=secrets.token_hex(8))
+            changes = _Changes([], [old.item] if old else [])
+            shelf = edit(old.value if old and old.value.index == self._index else new, changes)
+            put = self._store.put(key, shelf, old.revision if old else Expect.ABSENT)
+            self._store.commit([put, *changes.writes], changes.superseded)
+            return shelf
+
+        return until_won(attempt)
+
+    def _key(self, shelf: Shelf, collection: str, group: str) -> Key:
+        return Key(_partition(self._owner), _entries_prefix(shelf, collection) + digest(group))
+
+
+def drop_shelf(store: Store, owner: Owner) -> None:
+    """Hides all the owner's documents, without a word to OpenSearch."""
+    store.remove(_shelf_key(owner))
+    keys = [
+        item.key for item in store.scan_items(starting_with(_partition(owner), f"{_PREFIX}group#"))
+    ]
+    # A writer may have begun a new shelf meanwhile.
+    new = store.get(_shelf_key(owner), Shelf)
+    store.commit_in_batches(
+        [Delete(key) for key in keys if not (new and new.value.token in key.sort)]
+    )
+
+
+def _partition(owner: Owner) -> str:
+    return "indexing#library" if isinstance(owner, Library) else scope_partition("indexing", owner)
+
+
+def _shelf_key(owner: Owner) -> Key:
+    return Key(_partition(owner), f"{_PREFIX}shelf")
+
+
+def _entries_prefix(shelf: Shelf, collection: str) -> str:
+    return f"{_PREFIX}group#{shelf.token}#{digest(collection)[:8]}#"

@@ -1,0 +1,100 @@
+"""Texts as OpenSearch documents, and back."""
+
+import json
+import secrets
+import threading
+from base64 import b64encode
+from collections.abc import Iterable
+from functools import lru_cache
+
+import snowballstemmer
+
+from tenure.search.opensearch.catalogue import Shelf, version_mark
+from tenure.search.opensearch.connection import Json
+from tenure.search.opensearch.layout import Layout, vector_field
+from tenure.search.packing import microseconds, moment_at, pack
+from tenure.search.port import Group, IndexedText, Owner, Vector, owner_name
+from tenure.search.ranking import HEADING_WEIGHT
+from tenure.search.words import indexed_words
+from tenure.storage.keys import digest
+from tenure.text import storable
+
+# All but the vectors.
+WITHOUT_VECTORS = {"excludes": ["vector_*", "packed", "scale"]}
+
+# FTS5 leaves shorter and longer words as they are.
+_STEMMED_LENGTHS = range(3, 65)
+_stemmer = snowballstemmer.stemmer("porter")
+_stemming = threading.Lock()
+
+
+def stems(words: Iterable[str]) -> list[str]:
+    return [_stem(word) if len(word) in _STEMMED_LENGTHS else word for word in words]
+
+
+@lru_cache(50_000)
+def _stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word))
+
+
+def owner_term(owner: Owner) -> str:
+    return digest(owner_name(owner))
+
+
+def documents_of(group: Group, place: int, begun: Shelf) -> list[Json]:
+    """For the group at that place in the write that the shelf has just begun."""
+    version, documents = version_mark(begun.writes, place), []
+    for position, each in enumerate(group.texts):
+        heading, text = stems(indexed_words(each.heading)), stems(indexed_words(each.text))
+        documents.append(
+            {
+                "owner": owner_term(group.scope),
+                "shelf": begun.token,
+                "collection": group.collection,
+                "group": digest(group.name),
+                "write": begun.writes,
+                "marks": [str(begun.writes), version],
+                # Unique, for paging, and in the order of writing.
+                "serial": f"{begun.writes:010d}.{place:03d}.{position:08d}.{secrets.token_hex(4)}",
+                "date": microseconds(each.date) if each.date else None,
+                "words": " ".join(heading * HEADING_WEIGHT + text),
+                "length": len(heading) + len(text),
+                "name": storable(group.name),
+                "stamp": "" if position else storable(group.stamp),
+                "id": storable(each.id),
+                "heading": storable(each.heading),
+                "text": storable(each.text),
+                "fields": json.dumps(dict(each.fields)),
+            }
+        )
+    return documents
+
+
+def with_vector(document: Json, layout: Layout, model: str, vector: Vector) -> Json:
+    """A copy to take the document's place."""
+    serial = f"{position_of(document)}.{secrets.token_hex(4)}"
+    copy = document | {"serial": serial, "model": model}
+    if layout.has_knn:
+        return copy | {vector_field(model): list(vector)}
+    scale, packed = pack(vector)
+    return copy | {"scale": scale, "packed": b64encode(packed).decode()}
+
+
+def position_of(document: Json) -> str:
+    """The same for a document and its copies."""
+    return str(document["serial"].rpartition(".")[0])
+
+
+def distinct(hits: Iterable[Json]) -> list[Json]:
+    """One hit for each text: for a moment, a document and its copy can both be found."""
+    first: dict[tuple[str, str], Json] = {}
+    for hit in hits:
+        first.setdefault((hit["_source"]["shelf"], position_of(hit["_source"])), hit)
+    return list(first.values())
+
+
+def text_of(document: Json) -> IndexedText:
+    date = None if document["date"] is None else moment_at(document["date"])
+    fields = json.loads(document["fields"])
+    return IndexedText(document["id"], document["text"], document["heading"], date, fields)

@@ -1,0 +1,214 @@
+"""The search port over OpenSearch and the table's catalogue of it."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from itertools import groupby
+
+from tenure.clock import Clock
+from tenure.errors import Unavailable
+from tenure.search.debts import Debts
+from tenure.search.opensearch import documents, queries
+from tenure.search.opensearch.catalogue import GROUPS_AT_ONCE, Catalogue, Shelf, drop_shelf
+from tenure.search.opensearch.connection import Connection, Json, Refused
+from tenure.search.opensearch.layout import Layout, Layouts, vector_field
+from tenure.search.opensearch.queries import all_of, current, term
+from tenure.search.port import Group, Hit, Owner, SearchQuery, Unembedded, Vector
+from tenure.search.ranking import best_first, rarity
+from tenure.search.words import query_words
+from tenure.storage.keys import digest
+from tenure.storage.store import Store
+
+_PAGE = 1_000
+# The longest that Serverless takes to show a write.
+_LAG = timedelta(seconds=90)
+
+
+class OpenSearchIndex:
+    def __init__(self, connection: Connection, store: Store, clock: Clock) -> None:
+        self.connection = connection
+        self.layouts = Layouts(connection, store, clock)
+        self._store = store
+        self._clock = clock
+
+    def put(self, groups: Sequence[Group]) -> None:
+        has_texts = any(group.texts for group in groups)
+        layout = self.layouts.for_writing() if has_texts else self.layouts.recent()
+        for scope, run in groupby(groups, lambda group: group.scope):
+            latest = list({(group.collection, group.name): group for group in run}.values())
+            for start in range(0, len(latest), GROUPS_AT_ONCE):
+                self._put(layout, scope, latest[start : start + GROUPS_AT_ONCE])
+
+    def remove(self, collection: str, scope: Owner, group: str) -> None:
+        layout = self.layouts.recent()
+        self._retire(layout, scope, self._catalogue(layout, scope).remove(collection, group))
+
+    def clear(self, scope: Owner) -> None:
+        drop_shelf(self._store, scope)
+        if self.connection.address.is_serverless:
+            # Its latest documents cannot be found, and so deleted, until later.
+            self._store.commit([Debts(self._store, self._clock).owe(scope, after=_LAG)])
+        self._delete_strays(self.layouts.afresh(), scope)
+
+    def stamp(self, collection: str, scope: Owner, group: str) -> str | None:
+        return self._catalogue(self.layouts.recent(), scope).stamp(collection, group)
+
+    def stamps(self, collection: str, scope: Owner) -> dict[str, str]:
+        return self._catalogue(self.layouts.recent(), scope).stamps(collection)
+
+    def fetch(self, collection: str, scope: Owner, groups: Sequence[str]) -> list[Group]:
+        layout = self.layouts.recent()
+        if not groups or not (shelves := self._shelves(layout, [scope])):
+            return []
+        named = {"terms": {"group": [digest(name) for name in groups]}}
+        pages = self._pages(layout, all_of(current(shelves, collection), named), queries.MAX_HITS)
+        found = defaultdict(list)
+        for hit in documents.distinct(hit for page in pages for hit in page):
+            found[hit["_source"]["name"]].append(hit["_source"])
+        return [
+            Group(collection, scope, name, list(map(documents.text_of, each)), each[0]["stamp"])
+            for name, each in found.items()
+        ]
+
+    def search(self, query: SearchQuery) -> list[Hit]:
+        layout = self.layouts.recent()
+        stems = list(dict.fromkeys(documents.stems(query_words(query.text))))
+        if not stems or not (shelves := self._shelves(layout, query.scopes)):
+            return []
+        within = current(shelves, query.collection)
+        counted = self._search(layout, queries.statistics(within, stems))
+        size, figures = counted["hits"]["total"]["value"], counted["aggregations"]
+        holding = zip(
+            stems, (each["doc_count"] for each in figures["holding"]["buckets"]), strict=True
+        )
+        if not (weights := {stem: rarity(count, size) for stem, count in holding if count}):
+            return []
+        found = self._search(layout, queries.candidates(within, query, weights))
+        length = figures["length"]["value"] or 1
+        return _hits(found, query, lambda hit: queries.bm25(hit["_source"], weights, length))
+
+    def unembedded(self, scope: Owner, model: str, batch: int) -> Iterator[list[Unembedded]]:
+        layout = self.layouts.recent()
+        if shelves := self._shelves(layout, [scope]):
+            for page in self._pages(
+                layout, all_of(current(shelves), but=[term("model", model)]), batch
+            ):
+                # The key is the whole hit, from which `attach` makes the document's successor.
+                yield [
+                    Unembedded(json.dumps(hit), hit["_source"]["heading"], hit["_source"]["text"])
+                    for hit in page
+                ]
+
+    def attach(self, scope: Owner, model: str, found: Mapping[str, Vector]) -> None:
+        layout = self.layouts.for_writing()
+        hits = [(json.loads(key), vector) for key, vector in found.items()]
+        self.layouts.add_vector_field(layout, model, len(hits[0][1]))
+        copies = [documents.with_vector(hit["_source"], layout, model, each) for hit, each in hits]
+        # In this order, so that a crash leaves a text twice rather than not at all.
+        self._add(layout, copies)
+        self._delete(layout, [hit for hit, _ in hits])
+
+    def nearest(self, query: SearchQuery, model: str, vector: Vector) -> list[Hit]:
+        layout = self.layouts.recent()
+        shelves = self._shelves(layout, query.scopes)
+        if not shelves or (layout.has_knn and vector_field(model) not in layout.fields):
+            return []
+        body = queries.nearest(current(shelves, query.collection), query, layout, model, vector)
+        found = self._search(layout, body)
+        return _hits(found, query, lambda hit: queries.cosine(hit["_score"], layout))
+
+    def tidy(self, scope: Owner) -> bool:
+        """Delete what is hidden, and say whether there will be no more to do."""
+        layout = self.layouts.recent()
+        catalogue = self._catalogue(layout, scope)
+        self._delete_strays(layout, scope)
+        if shelf := catalogue.shelf():
+            self._delete_retired(layout, scope, shelf, list(shelf.retired))
+        if (shelf := catalogue.shelf()) is None:
+            return True
+        is_lagging = shelf.written_at and self._clock() - shelf.written_at < _LAG
+        may_show_more = is_lagging and self.connection.address.is_serverless
+        return not (shelf.retired or shelf.unpublished or may_show_more)
+
+    def _put(self, layout: Layout, scope: Owner, groups: Sequence[Group]) -> None:
+        catalogue = self._catalogue(layout, scope)
+        begun = catalogue.begin() if any(group.texts for group in groups) else None
+        if begun:
+            each = (documents.documents_of(group, at, begun) for at, group in enumerate(groups))
+            self._add(layout, [document for of_group in each for document in of_group])
+        self._retire(layout, scope, catalogue.publish(groups, begun))
+
+    def _retire(self, layout: Layout, scope: Owner, marks: Sequence[str]) -> None:
+        # They are hidden already, and `tidy` is owed.
+        with suppress(Unavailable):
+            if marks and (shelf := self._catalogue(layout, scope).shelf()):
+                self._delete_retired(layout, scope, shelf, marks)
+
+    def _delete_retired(
+        self, layout: Layout, scope: Owner, shelf: Shelf, marks: Sequence[str]
+    ) -> None:
+        catalogue = self._catalogue(layout, scope)
+        expired = catalogue.expired(shelf)
+        if doomed := [*expired, *filter(shelf.retired.__contains__, marks)]:
+            owned = (term("owner", documents.owner_term(scope)), term("shelf", shelf.token))
+            marked = all_of(*owned, {"terms": {"marks": doomed}})
+            for page in self._pages(layout, marked, _PAGE, source=False):
+                self._delete(layout, page)
+        if expired or catalogue.abandoned(shelf):
+            catalogue.tidy(expired, shelf.token)
+
+    def _delete_strays(self, layout: Layout, scope: Owner) -> None:
+        """Documents of shelves that were dropped."""
+        catalogue = self._catalogue(layout, scope)
+        live = [term("shelf", shelf.token)] if (shelf := catalogue.shelf()) else []
+        strays = all_of(term("owner", documents.owner_term(scope)), but=live)
+        for page in self._pages(layout, strays, _PAGE, source=["shelf"]):
+            # Read after the search, since a new shelf may have been begun before it.
+            token = shelf.token if (shelf := catalogue.shelf()) else None
+            self._delete(layout, [hit for hit in page if hit["_source"]["shelf"] != token])
+
+    def _add(self, layout: Layout, added: Sequence[Json]) -> None:
+        self.connection.bulk(layout.name, [({"index": {}}, document) for document in added])
+
+    def _delete(self, layout: Layout, hits: Sequence[Json]) -> None:
+        self.connection.bulk(layout.name, [[{"delete": {"_id": hit["_id"]}}] for hit in hits])
+
+    def _pages(
+        self, layout: Layout, query: Json, size: int, source: object = documents.WITHOUT_VECTORS
+    ) -> Iterator[list[Json]]:
+        body = {"query": query, "size": size, "sort": ["serial"], "_source": source}
+        while page := self._search(layout, body)["hits"]["hits"]:
+            yield page
+            if len(page) < size:
+                return
+            body["search_after"] = page[-1]["sort"]
+
+    def _search(self, layout: Layout, body: Json) -> Json:
+        try:
+            return self.connection.request("POST", f"/{layout.name}/_search", body)
+        except Refused as refusal:
+            if refusal.http_status == 404:
+                self.layouts.for_writing()
+            raise
+
+    def _shelves(self, layout: Layout, scopes: Sequence[Owner]) -> dict[Owner, Shelf]:
+        found = {scope: self._catalogue(layout, scope).shelf() for scope in dict.fromkeys(scopes)}
+        return {scope: shelf for scope, shelf in found.items() if shelf}
+
+    def _catalogue(self, layout: Layout, scope: Owner) -> Catalogue:
+        return Catalogue(self._store, self._clock, scope, layout.identity)
+
+
+def _hits(reply: Json, query: SearchQuery, score: Callable[[Json], float]) -> list[Hit]:
+    owners = {documents.owner_term(scope): scope for scope in query.scopes}
+    # Of equal scores, the newest text comes first.
+    found = documents.distinct(reply["hits"]["hits"])
+    found.sort(key=lambda hit: hit["_source"]["serial"], reverse=True)
+    hits = [
+        Hit(owners[source["owner"]], source["name"], documents.text_of(source), score(hit))
+        for hit in found
+        for source in [hit["_source"]]
+    ]
+    return best_first([hit for hit in hits if hit.score > 0], query.limit)

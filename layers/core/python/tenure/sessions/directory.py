@@ -1,0 +1,108 @@
+"""Finding sessions: by id prefix, by scope, by recency, by need, and by work owed."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import islice
+
+from tenure.clock import sortable
+from tenure.errors import InvalidInput, NotFound
+from tenure.sessions.head import Head
+from tenure.storage.keys import scope_partition, session_partition, starting_with
+from tenure.storage.store import Store, sort_key
+from tenure.storage.table import IndexName, Key, Query, Write
+from tenure.text import one_line
+from tenure.values import Value
+
+_SESSIONS = "sessions"
+_ID = re.compile(r"[0-9a-z-]{1,64}")
+
+
+class Listing(Value):
+    id: str
+    scope: str
+
+
+def head_key(session_id: str) -> Key:
+    return Key(session_partition(session_id), "head")
+
+
+def no_such_session(session_id: str) -> NotFound:
+    return NotFound(f"There is no session {one_line(session_id, 70)}; see `tenure session list`.")
+
+
+def entries(store: Store, head: Head) -> list[Write]:
+    """What lists a new session. Unlike an index, these are never behind."""
+    listing = Listing(id=head.id, scope=head.scope)
+    in_scope = Key(scope_partition("sessions", head.scope), _dated(head.created_at, head))
+    return [by_id(store, head), store.put(in_scope, listing)]
+
+
+def by_id(store: Store, head: Head) -> Write:
+    return store.put(id_key(head.id), Listing(id=head.id, scope=head.scope))
+
+
+def id_key(session_id: str) -> Key:
+    return Key(_SESSIONS, session_id)
+
+
+def indexes(head: Head) -> dict[IndexName, Key]:
+    by_recency = Key(_SESSIONS, _dated(head.updated_at, head))
+    keys: dict[IndexName, Key] = {}
+    if owed_at := head.owed_at:
+        keys["owed"] = Key(_SESSIONS, _dated(owed_at, head))
+    # People reach a child through its root, where its gates show.
+    if head.parent is None:
+        keys["recent"] = by_recency
+        if head.needs_a_person:
+            keys["waiting"] = by_recency
+    return keys
+
+
+def resolve(store: Store, prefix: str, sees: Callable[[str], bool]) -> Listing:
+    """The one session, of those in scopes that are seen, whose id is or starts with `prefix`."""
+    wanted = prefix.strip().lower()
+    if not _ID.fullmatch(wanted):
+        raise no_such_session(repr(prefix))
+    listed = store.scan(starting_with(_SESSIONS, wanted, limit=2), Listing)
+    found = list(islice((each for each in listed if sees(each.value.scope)), 2))
+    if not found:
+        raise no_such_session(wanted)
+    if len(found) > 1 and found[0].value.id != wanted:
+        raise InvalidInput(f"Several session ids start with {wanted}; give more of the id.")
+    return found[0].value
+
+
+def newest_first(
+    store: Store, *, scope: str | None, waiting: bool, after: str | None, page: int
+) -> Iterator[tuple[str, Head]]:
+    """Each head with the cursor that continues after it."""
+    if scope is not None and not waiting:
+        query = Query(scope_partition("sessions", scope), descending=True, limit=page)
+        for listing in store.scan(query, Listing, after):
+            record = store.get(head_key(listing.value.id), Head)
+            if record and record.value.parent is None:
+                yield listing.key.sort, record.value
+        return
+    index: IndexName = "waiting" if waiting else "recent"
+    query = Query(_SESSIONS, index=index, descending=True, limit=page)
+    for record in store.scan(query, Head, after):
+        if scope in (None, record.value.scope):
+            yield sort_key(record.item, index), record.value
+
+
+def ids_in(store: Store, scope: str) -> Iterator[str]:
+    """Every session of the scope, children too, newest first."""
+    query = Query(scope_partition("sessions", scope), descending=True)
+    return (listing.value.id for listing in store.scan(query, Listing))
+
+
+def owed(store: Store, due_by: datetime | None) -> list[str]:
+    """The ids of sessions that are owed a run: all of them, or those due by a time."""
+    end = f"{sortable(due_by)}#~" if due_by else None
+    items = store.scan_items(Query(_SESSIONS, end=end, index="owed"))
+    return [sort_key(item, "owed").rpartition("#")[2] for item in items]
+
+
+def _dated(moment: datetime, head: Head) -> str:
+    return f"{sortable(moment)}#{head.id}"

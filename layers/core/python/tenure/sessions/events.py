@@ -1,0 +1,169 @@
+"""The events of a session's log. They are appended and never changed."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tenure.models.port import Block, Usage
+from tenure.plans.plan import StepStatus
+from tenure.sessions.head import GateKind, Status
+from tenure.values import Value
+
+
+class Started(Value):
+    type: Literal["started"] = "started"
+    agent: str
+    scope: str
+    model: str
+
+
+class MessageReceived(Value):
+    type: Literal["message"] = "message"
+    text: str
+    by: str | None = None
+
+
+class TurnStarted(Value):
+    """The agent takes up a message, which may have waited in the inbox."""
+
+    type: Literal["turn_started"] = "turn_started"
+    message: int
+
+
+class ContextAssembled(Value):
+    """What went into the turn's prompt, layer by layer, and what was left out."""
+
+    type: Literal["context"] = "context"
+    layers: list[dict[str, Any]]
+
+
+class ModelReplied(Value):
+    type: Literal["model_reply"] = "model_reply"
+    content: list[Block]
+    stop_reason: str
+    model: str
+    usage: Usage
+
+
+class ToolReturned(Value):
+    type: Literal["tool_result"] = "tool_result"
+    call: str
+    name: str
+    text: str
+    is_error: bool = False
+
+
+class PlanChanged(Value):
+    type: Literal["plan_changed"] = "plan_changed"
+    steps: dict[str, StepStatus]
+
+
+class TurnEnded(Value):
+    type: Literal["turn_ended"] = "turn_ended"
+    # None when the turn was cut short.
+    reply: str | None
+
+
+class GateOpened(Value):
+    type: Literal["gate_opened"] = "gate_opened"
+    gate: str
+    kind: GateKind
+    payload: dict[str, Any]
+
+
+class GateAnswered(Value):
+    type: Literal["gate_answered"] = "gate_answered"
+    gate: str
+    answer: dict[str, Any]
+    by: str | None = None
+
+
+class GateWithdrawn(Value):
+    type: Literal["gate_closed"] = "gate_closed"
+    gate: str
+
+
+class ChildStarted(Value):
+    type: Literal["child_started"] = "child_started"
+    session: str
+    purpose: str
+
+
+class ChildEnded(Value):
+    type: Literal["child_ended"] = "child_ended"
+    session: str
+    purpose: str
+    status: Status
+
+
+class TaskEnded(Value):
+    """A workflow's task returned or raised. Its result is in the run's own records."""
+
+    type: Literal["task_ended"] = "task_ended"
+    name: str
+    error: str | None = None
+
+
+class MemoryRecorded(Value):
+    """What distillation took from this session's talk."""
+
+    type: Literal["memory_recorded"] = "memory_recorded"
+    items: list[dict[str, Any]]
+
+
+class Completed(Value):
+    type: Literal["completed"] = "completed"
+
+
+class Notice(Value):
+    """Something that the person should know and the model need not."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+class Failed(Value):
+    type: Literal["failed"] = "failed"
+    error: str
+
+
+class Intervened(Value):
+    type: Literal["interrupted", "cancelled", "resumed"]
+    by: str | None = None
+
+
+Happening = Annotated[
+    Started
+    | MessageReceived
+    | TurnStarted
+    | ContextAssembled
+    | ModelReplied
+    | ToolReturned
+    | PlanChanged
+    | TurnEnded
+    | GateOpened
+    | GateAnswered
+    | GateWithdrawn
+    | ChildStarted
+    | ChildEnded
+    | TaskEnded
+    | MemoryRecorded
+    | Completed
+    | Notice
+    | Failed
+    | Intervened,
+    Field(discriminator="type"),
+]
+
+
+class Event(Value):
+    seq: int
+    at: datetime
+    what: Happening
+
+    def flat(self) -> dict[str, Any]:
+        """As the API shows it: `{seq, type, at, …}`."""
+        fields = self.model_dump(mode="json")
+        what = fields.pop("what")
+        return {"seq": self.seq, "type": what["type"], **fields, **what}

@@ -1,0 +1,227 @@
+"""The head: the one small record that says where a session stands."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tenure.agents.spec import AgentSpec
+from tenure.models.port import Usage
+from tenure.plans.plan import Plan
+from tenure.values import State, Value
+from tenure.workflows.state import TaskTools, WorkflowRun
+
+Status = Literal["running", "waiting", "completed", "failed", "cancelled"]
+GateKind = Literal["message", "plan", "tool", "pause", "limit"]
+StepName = Literal["think", "run_tool", "dispatch", "replay", "wait", "end"]
+# Each kind has a state machine of its own.
+Kind = Literal["agent", "plan", "workflow"]
+
+
+class Position(Value):
+    """All that an engine carries from one step to the next."""
+
+    session: str
+    epoch: int
+    step: int
+    next: StepName
+    kind: Kind = "agent"
+
+    def ended(self) -> "Position":
+        return self.model_copy(update={"next": "end"})
+
+
+class Gate(Value):
+    id: str
+    kind: GateKind
+    payload: dict[str, Any] = Field(default_factory=dict)
+    # When the gate answers itself, and with what.
+    deadline: datetime | None = Field(default=None, exclude_if=lambda value: value is None)
+    default: dict[str, Any] | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Spend(Value):
+    usage: Usage = Field(default_factory=Usage)
+    # An estimate, in US dollars.
+    cost: float = 0
+
+    @property
+    def tokens(self) -> int:
+        return sum(count for _, count in self.usage)
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(usage=self.usage + other.usage, cost=self.cost + other.cost)
+
+
+class Allowance(Value):
+    """The totals at which a run stops to ask. None is no limit."""
+
+    tokens: int | None = None
+    cost: float | None = None
+
+
+class Child(Value):
+    """What a parent knows of a child at work. The child's own commits keep it current."""
+
+    # The parent's name for the work: a plan's step, or a workflow's call.
+    purpose: str
+    status: Status
+    gates: list[Gate]
+    # Only a plan run's, which its agent shows as its own.
+    plan: Plan | None = None
+
+
+class Snapshot(Value):
+    """What a session started with, which later edits to its agent do not reach."""
+
+    agent: AgentSpec
+    # A model chosen for this very session outranks TENURE_MODEL.
+    model_chosen: bool = False
+    # The `@task` functions that a workflow gave the agent as tools.
+    tasks: TaskTools | None = None
+
+
+class Window(Value):
+    """Where in the log the prompt's messages begin."""
+
+    start: int = 1
+    # The message that began the turn in which `start` falls: a turn never loses its task.
+    opening: int | None = None
+    # Stands in for the part of the current turn that has left the window.
+    recap: str | None = None
+    # Earlier thinking is bound to a prefix that has since changed, so it cannot be sent.
+    thinking_from: int = 1
+
+
+class PendingCall(State):
+    id: str
+    name: str
+    input: dict[str, Any]
+    gate: str | None = None
+    approved: bool = False
+    # Set before an approved call runs, so that a crash cannot make it run twice unasked.
+    started: bool = False
+    # Why it will not run; this becomes its result.
+    refusal: str | None = None
+    # The plan run whose outcome will be its result.
+    child: str | None = None
+
+
+class Turn(State):
+    message: int
+    calls_allowed: int
+    calls_made: int = 0
+    calls: list[PendingCall] = Field(default_factory=list)
+    replies: int = 0
+    # The words so far of a reply that the server paused, and how often it has.
+    paused_text: str = ""
+    pauses: int = 0
+    # Out of tool calls: the model is asked for words alone.
+    wrapping_up: bool = False
+    # How many times the window was halved because the model found the prompt too long.
+    squeezes: int = 0
+
+
+class Parent(State):
+    session: str
+    depth: int
+    # Spent since the parent last heard.
+    unreported: Spend = Field(default_factory=Spend)
+
+
+class PlanRun(State):
+    parallel: int
+    goal: str = ""
+    # For an agent's own plan, the goal is this message in its log.
+    goal_message: int | None = None
+    attempts: dict[str, int] = Field(default_factory=dict)
+    # The step that each open gate is about.
+    held: dict[str, str] = Field(default_factory=dict)
+
+
+class Head(State):
+    id: str
+    kind: Kind = "agent"
+    title: str
+    agent: str
+    scope: str
+    model: str
+    created_at: datetime
+    updated_at: datetime
+    labels: dict[str, str] = Field(default_factory=dict)
+
+    status: Status = "waiting"
+    seq: int = 0
+    epoch: int = 0
+    step: int = 0
+    next: StepName = "wait"
+    token: str | None = Field(default=None, repr=False)
+    # While it is running: when the sweeper steps in, and how often it has without progress.
+    due_at: datetime | None = None
+    wakes: int = 0
+
+    gates: list[Gate] = Field(default_factory=list)
+    gates_opened: int = 0
+    inbox: list[int] = Field(default_factory=list)
+    turn: Turn | None = None
+    window: Window = Field(default_factory=Window)
+    plan: Plan | None = None
+    notes: str = ""
+    plan_run: PlanRun | None = None
+    workflow: WorkflowRun | None = None
+
+    # Child and scheduled sessions have nobody to write again.
+    ends_on_reply: bool = False
+    parent: Parent | None = None
+    children: dict[str, Child] = Field(default_factory=dict)
+    # Children that are yet to be cancelled. The session is owed until there are none.
+    dismissed: list[str] = Field(default_factory=list)
+
+    reply: str | None = None
+    output: Any = None
+    error: str | None = None
+    spent: Spend = Field(default_factory=Spend)
+    allowance: Allowance = Field(default_factory=Allowance)
+
+    @property
+    def position(self) -> Position:
+        return Position(
+            session=self.id, epoch=self.epoch, step=self.step, next=self.next, kind=self.kind
+        )
+
+    @property
+    def over(self) -> bool:
+        return self.status in ("completed", "cancelled")
+
+    @property
+    def shown_status(self) -> Status:
+        """A session that waits for a child at work is running, as far as people care."""
+        busy = any(child.status == "running" for child in self.children.values())
+        return "running" if busy and self.status == "waiting" else self.status
+
+    @property
+    def shown_gates(self) -> list[Gate]:
+        return [*self.gates, *(gate for child in self.children.values() for gate in child.gates)]
+
+    @property
+    def shown_plan(self) -> Plan | None:
+        """A proposal while it waits for approval, and a plan run's plan while it is at work."""
+        for gate in self.shown_gates:
+            if gate.kind == "plan":
+                return Plan.model_validate({"steps": gate.payload["steps"]})
+        return next((child.plan for child in self.children.values() if child.plan), self.plan)
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.status == "failed" or any(gate.kind != "message" for gate in self.shown_gates)
+
+    @property
+    def owed_at(self) -> datetime | None:
+        """When the sweeper must next look at it."""
+        times = [self.due_at, *(gate.deadline for gate in self.gates)]
+        return self.updated_at if self.dismissed else min(filter(None, times), default=None)
+
+    def spend(self, amount: Spend) -> None:
+        self.spent += amount
+        if self.parent:
+            self.parent.unreported += amount

@@ -1,0 +1,16 @@
+"""How a step that met a passing fault is retried. The state machines state the same figures."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    retries: int = 5
+    first_delay: float = 1
+    backoff: float = 2
+    max_delay: float = 60
+
+    def delay(self, failures: int, retry_after: float | None = None) -> float:
+        """The longest wait before the next try, after `failures` in a row."""
+        backed_off = self.first_delay * self.backoff ** (failures - 1)
+        return min(max(backed_off, retry_after or 0), self.max_delay)

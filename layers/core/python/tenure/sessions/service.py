@@ -1,0 +1,251 @@
+"""What people and programs can do with sessions. Each call returns once its write is durable."""
+
+import json
+import re
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from tenure.agents.spec import AgentSpec
+from tenure.errors import Conflict, GateClosed, NotFound, TooLarge
+from tenure.scopes.names import DEFAULT_SCOPE
+from tenure.scopes.registry import Scopes
+from tenure.sessions import directory, family, limits, turns
+from tenure.sessions.change import Change, Edit
+from tenure.sessions.events import Event, GateAnswered, Intervened
+from tenure.sessions.flows import (
+    answer_gate,
+    answer_overdue_gates,
+    answer_record,
+    cancel,
+    carry_on,
+    flow_of,
+)
+from tenure.sessions.head import Head, Kind, Snapshot
+from tenure.sessions.log import SessionLog
+from tenure.sessions.view import Session
+from tenure.sessions.waking import Waker
+from tenure.storage.receipts import Once
+from tenure.storage.store import until_won
+from tenure.text import one_line, storable
+
+MAX_ANSWER_CHARS = 1_000_000
+
+
+class Sessions:
+    """Methods take a whole id, which `resolve` finds from a prefix."""
+
+    def __init__(
+        self, log: SessionLog, waker: Waker, scopes: Scopes, model_override: str | None
+    ) -> None:
+        self._log = log
+        self._waker = waker
+        self._scopes = scopes
+        self._model_override = model_override
+
+    def start(
+        self,
+        agent: AgentSpec,
+        scope: str | None = None,
+        message: str | None = None,
+        *,
+        title: str = "",
+        model: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        by: str | None = None,
+        once: Once | None = None,
+    ) -> Session:
+        """Start a conversation with an agent."""
+        scope = default_scope(agent) if scope is None else scope
+
+        def begin(change: Change) -> None:
+            if message is not None:
+                turns.receive(change, message, by)
+
+        snapshot = self.snapshot_of(agent, model)
+        return self.launch("agent", snapshot, scope, begin, title=title, labels=labels, once=once)
+
+    def snapshot_of(self, agent: AgentSpec, model: str | None = None) -> Snapshot:
+        agent = agent.model_copy(update={"model": model or self._model_override or agent.model})
+        return Snapshot(agent=agent, model_chosen=model is not None)
+
+    def launch(
+        self,
+        kind: Kind,
+        snapshot: Snapshot,
+        scope: str,
+        begin: Edit,
+        *,
+        title: str = "",
+        labels: Mapping[str, str] | None = None,
+        once: Once | None = None,
+    ) -> Session:
+        """Start a session of any kind. `begin` gives it its work, within the first commit."""
+        store = self._log.store
+        self._scopes.ensure(scope)
+
+        def first_commit(change: Change) -> None:
+            change.head.title, change.head.labels = title, dict(labels or {})
+            limits.grant(change)
+            if once:
+                change.writes.append(once.receipt(store, change.head.id))
+            begin(change)
+            flow_of(change.head).advance(change)
+
+        def attempt() -> Session:
+            if once and (earlier := once.earlier_result(store)):
+                return self.get(earlier)
+            change = self._log.create(secrets.token_hex(8), kind, scope, snapshot, first_commit)
+            return self._settle(change)
+
+        return until_won(attempt)
+
+    def resolve(
+        self, prefix: str, sees: Callable[[str], bool] = lambda scope: True
+    ) -> directory.Listing:
+        return directory.resolve(self._log.store, prefix, sees)
+
+    def get(self, session_id: str) -> Session:
+        return Session.of(self._log.head(session_id).value)
+
+    def newest_first(
+        self,
+        *,
+        scope: str | None = None,
+        waiting: bool = False,
+        after: str | None = None,
+        page: int = 50,
+    ) -> Iterator[tuple[str, Session]]:
+        """Lazily, each session with the cursor after it. `waiting`: those that need a person."""
+        heads = directory.newest_first(
+            self._log.store, scope=scope, waiting=waiting, after=after, page=page
+        )
+        return ((cursor, Session.of(head)) for cursor, head in heads)
+
+    def events(self, session_id: str, after: int = 0, limit: int | None = None) -> list[Event]:
+        return self._log.events(session_id, after + 1, limit=limit)
+
+    def send(
+        self, session_id: str, text: str, *, by: str | None = None, once: Once | None = None
+    ) -> Session:
+        """The message queues behind a turn in progress, and replaces one that failed."""
+
+        def receive(change: Change) -> None:
+            if once and once.earlier_result(self._log.store):
+                return
+            _require_conversation(change.head)
+            if once:
+                change.writes.append(once.receipt(self._log.store, session_id))
+            if change.head.status == "failed":
+                turns.abandon(change, "the turn failed")
+            turns.receive(change, text, by)
+            carry_on(change)
+
+        return self._update(session_id, receive)
+
+    def answer(
+        self, session_id: str, gate_id: str, answer: dict[str, Any], *, by: str | None = None
+    ) -> Session:
+        """The first answer wins. Repeating it is harmless; any other raises `GateClosed`."""
+        spelled = storable(json.dumps(answer, ensure_ascii=False))
+        if len(spelled) > MAX_ANSWER_CHARS:
+            raise TooLarge(f"An answer holds at most {MAX_ANSWER_CHARS:,} characters of JSON.")
+
+        def take(change: Change) -> None:
+            is_open = any(gate.id == gate_id for gate in change.head.shown_gates)
+            owner, own_id = family.gate_owner(change, gate_id)
+            answered = GateAnswered(gate=own_id, answer=json.loads(spelled), by=by)
+            if is_open:
+                answer_gate(owner, answered)
+            else:
+                self._require_repeat(session_id, owner.head, gate_id, answered)
+
+        return self._update(session_id, take)
+
+    def interrupt(self, session_id: str, *, by: str | None = None) -> Session:
+        """End the turn. The session stays open, and takes up any queued message."""
+
+        def interrupt(change: Change) -> None:
+            _require_conversation(change.head)
+            if change.head.turn:
+                change.fence()
+                change.log(Intervened(type="interrupted", by=by))
+                turns.abandon(change, "the person interrupted the turn")
+                if change.head.ends_on_reply:
+                    cancel(change, by)
+                else:
+                    turns.advance(change)
+
+        return self._update(session_id, interrupt)
+
+    def cancel(self, session_id: str, *, by: str | None = None) -> Session:
+        def end(change: Change) -> None:
+            if change.head.status != "cancelled":
+                _require_open(change.head)
+                cancel(change, by)
+
+        return self._update(session_id, end)
+
+    def resume(self, session_id: str, *, by: str | None = None) -> Session:
+        """Try a failed step again, or restart a run that nothing is working on."""
+
+        def retry(change: Change) -> None:
+            if change.head.status == "failed":
+                change.log(Intervened(type="resumed", by=by))
+                flow_of(change.head).advance(change)
+            answer_overdue_gates(change)
+
+        change = self._log.update(session_id, retry)
+        if change.head.status == "running" and not change.needs_waking:
+            self._waker.restart(change.head.position)
+        session = self._settle(change)
+        self._waker.cancel_dismissed(change.head)
+        for child_id, child in change.head.children.items():
+            if child.status == "running":
+                self._restart_family(child_id)
+        return session
+
+    def _restart_family(self, session_id: str) -> None:
+        head = self._log.head(session_id).value
+        if head.status == "running":
+            self._waker.restart(head.position)
+        for child_id in head.children:
+            self._restart_family(child_id)
+
+    def _update(self, session_id: str, edit: Edit) -> Session:
+        return self._settle(self._log.update(session_id, edit))
+
+    def _settle(self, change: Change) -> Session:
+        self._waker.follow_up(change)
+        return Session.of(change.head)
+
+    def _require_repeat(self, asked: str, owner: Head, gate_id: str, given: GateAnswered) -> None:
+        see = f"see `tenure session show {asked}`"
+        number = re.fullmatch(r"g([1-9][0-9]{0,11})", given.gate)
+        if number is None or int(number[1]) > owner.gates_opened:
+            raise NotFound(f"Session {asked} has no gate {one_line(gate_id, 70)}; {see}.")
+        first = self._log.record(owner.id, answer_record(given.gate), GateAnswered)
+        if first is None:
+            raise GateClosed(f"Gate {gate_id} is closed; {see}.")
+        # As JSON, since Python holds that 1 and true are equal.
+        if json.dumps(first.answer, sort_keys=True) != json.dumps(given.answer, sort_keys=True):
+            raise GateClosed(f"Gate {gate_id} is already answered otherwise; {see}.")
+
+
+def default_scope(agent: AgentSpec) -> str:
+    """The scope of a session that names none."""
+    return (agent.long_term_memory and agent.long_term_memory.scope) or DEFAULT_SCOPE
+
+
+def _require_open(head: Head) -> None:
+    if head.over:
+        raise Conflict(f"Session {head.id} is {head.status}; start another.")
+
+
+def _require_conversation(head: Head) -> None:
+    _require_open(head)
+    if head.kind != "agent":
+        raise Conflict(
+            f"Session {head.id} runs a {head.kind}, which has no turns or messages. "
+            "Answer one of its gates, or cancel it."
+        )

@@ -1,0 +1,238 @@
+"""The rules of a conversation: what happens next, given the head. Nothing here does I/O."""
+
+from typing import Any, assert_never
+
+from tenure.errors import Conflict, InvalidInput, TooLarge
+from tenure.plans.plan import Plan
+from tenure.plans.rules import checklist, reopened, replace_proposed
+from tenure.sessions import limits, plan_runs
+from tenure.sessions.answers import Approved, Rejected, Replanned, message_text, verdict
+from tenure.sessions.change import Change
+from tenure.sessions.events import (
+    MessageReceived,
+    ToolReturned,
+    TurnEnded,
+    TurnStarted,
+)
+from tenure.sessions.head import Gate, Head, PendingCall, Turn
+from tenure.text import one_line, storable
+from tenure.tools.port import ToolResult
+
+# The author of a message that a plan, workflow or schedule wrote. It is no person's word.
+BY_A_PROGRAM = "tenure:program"
+MAX_MESSAGE_CHARS = 200_000
+MAX_QUEUED_MESSAGES = 100
+# A transaction holds 100 writes, and each gate or result is one.
+_GATES_AT_ONCE = 20
+_RESULTS_AT_ONCE = 20
+_TITLE_CHARS = 80
+_PLAN_CHARS = 8_000
+_RESULTS_CHARS = 100_000
+
+
+def receive(change: Change, text: str, by: str | None) -> None:
+    head = change.head
+    if not text.strip():
+        raise InvalidInput("The message is empty; write something for the agent to answer.")
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise TooLarge(
+            f"The message has {len(text):,} characters and the limit is {MAX_MESSAGE_CHARS:,}. "
+            "Add long text as a document instead."
+        )
+    if len(head.inbox) >= MAX_QUEUED_MESSAGES:
+        raise Conflict(
+            f"{MAX_QUEUED_MESSAGES} messages are queued already; let the session catch up."
+        )
+    text = storable(text)
+    head.title = head.title or one_line(text, _TITLE_CHARS)
+    head.inbox.append(change.log(MessageReceived(text=text, by=by)))
+    change.close_gates("message")
+
+
+def advance(change: Change) -> None:
+    """Do what needs no call, then name the next step or wait."""
+    head = change.head
+    if head.turn is None and head.inbox:
+        head.turn = Turn(message=head.inbox.pop(0), calls_allowed=change.agent.max_tool_calls)
+        change.log(TurnStarted(message=head.turn.message))
+    if head.turn is None and head.ends_on_reply:
+        change.complete(head.reply)
+        return
+    if head.turn is None:
+        if not head.gates:
+            change.open_gate("message", {})
+        change.wait()
+        return
+    turn = head.turn
+    refused = 0
+    while turn.calls:
+        call = turn.calls[0]
+        if not (call.gate or call.child):
+            _screen(change, turn)
+        if call.gate or call.child:
+            change.wait()
+            return
+        if call.refusal is None or refused == _RESULTS_AT_ONCE:
+            break
+        finish_call(change, ToolResult(call.refusal, is_error=True))
+        refused += 1
+    if turn.calls:
+        change.run("run_tool")
+    elif limits.hold_if_spent(change):
+        change.wait()
+    else:
+        change.run("think")
+
+
+def current_turn(head: Head) -> Turn:
+    assert head.turn, "steps and gates exist only within a turn"
+    return head.turn
+
+
+def finish_call(change: Change, result: ToolResult) -> None:
+    turn = current_turn(change.head)
+    call = turn.calls.pop(0)
+    turn.calls_made += 1
+    change.log(
+        ToolReturned(call=call.id, name=call.name, text=result.text, is_error=result.is_error)
+    )
+    if result.notes is not None:
+        change.head.notes = result.notes
+    if result.plan is not None:
+        change.set_plan(result.plan)
+
+
+def record_result(change: Change, result: ToolResult) -> None:
+    """Take the result of the call that ran. A new plan may need approval first."""
+    call = current_turn(change.head).calls[0]
+    if call.name != "create_plan" or result.plan is None:
+        finish_call(change, result)
+    elif change.agent.approve_plan:
+        call.gate = change.open_gate("plan", result.plan.model_dump(mode="json"))
+    else:
+        _adopt(change, result.plan, result.text)
+
+
+def ask_approval(change: Change, call: PendingCall) -> None:
+    payload = {"tool": call.name, "input": call.input, "call": call.id}
+    call.gate = change.open_gate("tool", {**payload, "possibly_done": call.started})
+    call.approved = False
+
+
+def end_turn(change: Change, reply: str | None) -> None:
+    """Calls still pending get no event of their own: the window answers them as not run."""
+    change.head.turn = None
+    change.close_gates()
+    change.log(TurnEnded(reply=reply))
+    if reply is not None:
+        change.head.reply = reply
+
+
+def abandon(change: Change, why: str) -> None:
+    turn = change.head.turn
+    if turn is None:
+        return
+    for child in change.head.children.values():
+        if child.plan:
+            change.set_plan(reopened(child.plan))
+    change.dismiss_children()
+    in_flight = change.head.next == "run_tool" or change.head.status == "failed"
+    for place, call in enumerate(turn.calls[:_RESULTS_AT_ONCE]):
+        maybe_ran = call.started or call.child or (place == 0 and in_flight)
+        outcome = "This call may have run, in part or whole" if maybe_ran else "Not run"
+        finish_call(change, ToolResult(f"{outcome}: {why}.", is_error=True))
+    end_turn(change, None)
+
+
+def take_answer(change: Change, gate: Gate, answer: dict[str, Any], by: str | None) -> None:
+    if gate.kind == "message":
+        receive(change, message_text(change.head.id, answer), by)
+        return
+    if limits.is_spending_gate(gate):
+        if not limits.take_answer(change, gate, answer):
+            end_turn(change, f"[{limits.REFUSED}]")
+            if change.head.ends_on_reply:
+                change.cancel(by)
+        return
+    turn = current_turn(change.head)
+    call = next(call for call in turn.calls if call.gate == gate.id)
+    call.gate = None
+    match given := verdict(gate, answer):
+        case Rejected(reason=reason):
+            _reject(turn, call, gate, reason)
+        case Replanned(steps=steps):
+            proposed = Plan.model_validate(gate.payload)
+            plan = replace_proposed(steps, proposed, change.agent.max_plan_steps)
+            _adopt(change, plan, _told("The person replaced your plan with this one.", plan))
+        case Approved() if gate.kind == "plan":
+            plan = Plan.model_validate(gate.payload)
+            _adopt(change, plan, _told("The person approved the plan.", plan))
+        case Approved() if gate.kind == "limit":
+            turn.calls_allowed += change.agent.max_tool_calls
+        case Approved():
+            call.approved, call.started = True, False
+        case _:
+            assert_never(given)
+
+
+def child_ended(change: Change, child: Head, purpose: str) -> None:
+    """The plan machine has worked the plan, and its outcome answers `create_plan`."""
+    assert child.plan
+    if child.status == "completed":
+        news = "The steps were worked in parallel. Answer from their results."
+    else:
+        news = f"The run of the steps was {child.status}. This is how far it came."
+    plan = reopened(child.plan)
+    finish_call(change, ToolResult(_told(news, plan, _RESULTS_CHARS), plan=plan))
+
+
+def _screen(change: Change, turn: Turn) -> None:
+    """Hold or refuse the next call if it is over the limit or needs approval."""
+    call, plan = turn.calls[0], change.head.plan
+    if turn.calls_made >= turn.calls_allowed:
+        if plan and plan.unfinished and not turn.wrapping_up:
+            grant = change.agent.max_tool_calls
+            payload = {"limit": "max_tool_calls", "used": turn.calls_made, "grant": grant}
+            call.gate = change.open_gate("limit", payload)
+            return
+        turn.wrapping_up = True
+        call.refusal = call.refusal or (
+            f"Not run: this turn has used its {turn.calls_allowed} tool calls (max_tool_calls). "
+            "Answer with what you have."
+        )
+    elif _needs_approval(change, call):
+        # Ask about the reply's later calls too, so that a person decides them in one sitting.
+        for later in turn.calls[: min(turn.calls_allowed - turn.calls_made, _GATES_AT_ONCE)]:
+            if later.gate is None and _needs_approval(change, later):
+                ask_approval(change, later)
+            if later.name == "create_plan":
+                break
+
+
+def _needs_approval(change: Change, call: PendingCall) -> bool:
+    return call.name in change.agent.requires_approval and not call.approved and not call.refusal
+
+
+def _reject(turn: Turn, call: PendingCall, gate: Gate, reason: str) -> None:
+    because = f" Their reason: {reason}" if reason else ""
+    if gate.kind == "limit":
+        turn.wrapping_up = True
+        call.refusal = f"Not run: the person allows no more tool calls. Answer now.{because}"
+    elif gate.kind == "plan":
+        for later in turn.calls:
+            later.refusal = "Not run: the plan before it was rejected."
+        call.refusal = f"The person rejected the plan.{because}"
+    else:
+        earlier = " An earlier attempt was cut off and may have run." if call.started else ""
+        call.refusal = f"The person rejected this call.{because}{earlier}"
+
+
+def _adopt(change: Change, plan: Plan, result: str) -> None:
+    if change.agent.parallel_steps > 1 and plan.unfinished:
+        current_turn(change.head).calls[0].child = plan_runs.start_for_agent(change, plan)
+    else:
+        finish_call(change, ToolResult(result, plan=plan))
+
+
+def _told(news: str, plan: Plan, chars: int = _PLAN_CHARS) -> str:
+    return f"{news}\n{checklist(plan, chars)}"

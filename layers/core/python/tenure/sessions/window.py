@@ -1,0 +1,177 @@
+"""The window: the recent part of the log that becomes the prompt's messages.
+
+It is cut only between exchanges, so it never parts a tool call from its result, and a turn
+keeps its opening message for as long as any of the turn remains.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tenure.models.port import Block, Message
+from tenure.sessions.events import Event, ModelReplied, ToolReturned, TurnStarted
+from tenure.sessions.head import Window
+from tenure.text import clip_middle
+
+# (cut when above, cut down to), as shares of the budget. Each move empties the prompt cache, and
+# within a turn it costs the model its thinking too. So a turn starts with room to spare, and
+# a move goes further than it must.
+_AT_TURN_START = 0.8, 0.72
+_WITHIN_TURN = 1.0, 0.6
+# A lone result, such as a large fact, may overrun the budget until the next exchange.
+_LONE_RESULT_ALLOWANCE = 4
+_THINKING = ("thinking", "redacted_thinking")
+_NOT_RUN = "Not run: the turn ended first."
+
+
+@dataclass(frozen=True)
+class Budget:
+    messages: int
+    chars: int
+
+
+@dataclass
+class Exchange:
+    """One model reply, and the results of its calls."""
+
+    seq: int
+    reply: ModelReplied
+    results: list[ToolReturned] = field(default_factory=list)
+
+    @cached_property
+    def calls(self) -> list[str]:
+        return [block["id"] for block in self.reply.content if block["type"] == "tool_use"]
+
+    @property
+    def messages(self) -> int:
+        return 2 if self.calls else 1
+
+    @cached_property
+    def chars(self) -> int:
+        said = sum(len(block.get("text") or json.dumps(block)) for block in self.reply.content)
+        return said + sum(len(result.text) for result in self.results)
+
+
+@dataclass
+class Talk:
+    """What the window holds of one turn."""
+
+    message: int
+    text: str
+    start: int
+    exchanges: list[Exchange] = field(default_factory=list)
+
+
+def gather(window: Window, events: Sequence[Event], text_of: Callable[[int], str]) -> list[Talk]:
+    """Group the events from `window.start` on into turns. `text_of` reads a message by number."""
+    talks = []
+    if window.opening is not None:
+        talks.append(Talk(window.opening, text_of(window.opening), window.start))
+    for event in events:
+        match event.what:
+            case TurnStarted(message=message):
+                talks.append(Talk(message, text_of(message), event.seq + 1))
+            case ModelReplied():
+                talks[-1].exchanges.append(Exchange(event.seq, event.what))
+            case ToolReturned():
+                talks[-1].exchanges[-1].results.append(event.what)
+    return talks
+
+
+def fit(
+    window: Window, talks: list[Talk], budget: Budget, recap: Callable[[], str]
+) -> tuple[Window, list[Talk]]:
+    """Drop the oldest exchanges until the rest fits. The newest one always stays."""
+    current = talks[-1]
+    starting = not current.exchanges
+    if starting:
+        window = window.model_copy(update={"recap": None})
+    high, low = _AT_TURN_START if starting else _WITHIN_TURN
+    messages = sum(1 + sum(each.messages for each in talk.exchanges) for talk in talks)
+    chars = sum(len(talk.text) + sum(each.chars for each in talk.exchanges) for talk in talks)
+
+    def within(share: float) -> bool:
+        # A small window has no room to spare.
+        return messages <= max(budget.messages * share, min(budget.messages, 9)) and (
+            chars <= budget.chars * share
+        )
+
+    if within(high):
+        return window, talks
+    kept = [Talk(talk.message, talk.text, talk.start, list(talk.exchanges)) for talk in talks]
+    moved = False
+    while not within(low) and (len(kept) > 1 or len(kept[0].exchanges) > 1):
+        oldest, moved = kept[0], True
+        if oldest.exchanges:
+            gone = oldest.exchanges.pop(0)
+            messages, chars = messages - gone.messages, chars - gone.chars
+        if oldest.exchanges:
+            oldest.start = oldest.exchanges[0].seq
+        else:
+            kept.pop(0)
+            messages, chars = messages - 1, chars - len(oldest.text)
+    if not moved:
+        return window, talks
+    cut_into_turn = len(kept[-1].exchanges) < len(current.exchanges)
+    return Window(
+        start=kept[0].start,
+        opening=kept[0].message,
+        recap=recap() if cut_into_turn else window.recap,
+        thinking_from=current.exchanges[-1].seq + 1 if current.exchanges else current.start,
+    ), kept
+
+
+def render(
+    window: Window, talks: Sequence[Talk], context: Sequence[str], budget: Budget
+) -> list[Message]:
+    """The messages to send. Only the current turn carries its context and its thinking."""
+    messages: list[Message] = []
+
+    def add(message: Message) -> None:
+        if messages and messages[-1]["role"] == message["role"]:
+            messages[-1]["content"] += message["content"]
+        elif message["content"]:
+            messages.append(message)
+
+    for talk in talks:
+        current = talk is talks[-1]
+        texts = [*context, window.recap, talk.text] if current else [talk.text]
+        add({"role": "user", "content": [{"type": "text", "text": text} for text in texts if text]})
+        exchanges = talk.exchanges if current else _without_dangling_pause(talk.exchanges)
+        for exchange in exchanges:
+            thinking = current and exchange.seq >= window.thinking_from
+            blocks = [block for block in exchange.reply.content if _sendable(block, thinking)]
+            add({"role": "assistant", "content": blocks})
+            add({"role": "user", "content": _results(exchange, budget)})
+    return messages
+
+
+def _without_dangling_pause(exchanges: Sequence[Exchange]) -> Sequence[Exchange]:
+    """A paused reply that was never continued holds a server tool call with no result."""
+    while exchanges and exchanges[-1].reply.stop_reason == "pause_turn":
+        exchanges = exchanges[:-1]
+    return exchanges
+
+
+def _sendable(block: Block, thinking: bool) -> bool:
+    if block["type"] in _THINKING:
+        # Thinking that was cut off has no signature, and would be refused.
+        return thinking and bool(block.get("signature") or block.get("data"))
+    return block["type"] != "text" or bool(block["text"].strip())
+
+
+def _results(exchange: Exchange, budget: Budget) -> list[Block]:
+    calls, results = exchange.calls, exchange.results
+    room = budget.chars * (_LONE_RESULT_ALLOWANCE if len(calls) == 1 else 1)
+    if sum(len(result.text) for result in results) > room:
+        room //= len(calls)
+    blocks = []
+    for place, call in enumerate(calls):
+        result = results[place] if place < len(results) else None
+        text = clip_middle(result.text, room) if result else _NOT_RUN
+        block: Block = {"type": "tool_result", "tool_use_id": call, "content": text or "(empty)"}
+        if result is None or result.is_error:
+            block["is_error"] = True
+        blocks.append(block)
+    return blocks

@@ -1,0 +1,1 @@
+"""The table and the blobs, which hold everything that must last."""

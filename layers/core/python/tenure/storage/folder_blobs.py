@@ -1,0 +1,58 @@
+"""Blobs as files below one folder."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tenure.storage.blob_names import checked, folder_prefix
+from tenure.storage.disk import disk_error, make_private_folder, sync_folder
+
+_NO_SUCH_BLOB = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
+
+
+class FolderBlobs:
+    def __init__(self, root: Path) -> None:
+        self._root = root.absolute()
+
+    def put(self, name: str, data: bytes) -> None:
+        with self._file(name) as path:
+            make_private_folder(path.parent)
+            descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(descriptor)
+                Path(draft).replace(path)
+            except BaseException:
+                Path(draft).unlink(missing_ok=True)
+                raise
+            sync_folder(path.parent)
+
+    def get(self, name: str) -> bytes | None:
+        with self._file(name) as path:
+            try:
+                return path.read_bytes()
+            except _NO_SUCH_BLOB:
+                return None
+
+    def delete(self, name: str) -> None:
+        with self._file(name) as path, suppress(*_NO_SUCH_BLOB):
+            path.unlink()
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(
+            Path(parent, file).relative_to(self._root).as_posix()
+            for parent, _, files in os.walk(self._root / folder_prefix(folder))
+            for file in files
+            if not file.startswith(".")
+        )
+
+    @contextmanager
+    def _file(self, name: str) -> Iterator[Path]:
+        try:
+            yield self._root / checked(name)
+        except OSError as error:
+            raise disk_error(error, self._root) from error

@@ -1,0 +1,44 @@
+"""Partition names. Whatever belongs to a scope is in one of its partitions or its sessions'."""
+
+import hashlib
+from typing import Literal
+
+from tenure.storage.table import Query
+
+# Listing them here is what lets a scope be found whole.
+ScopedSubject = Literal[
+    "sessions",
+    "facts",
+    "documents",
+    "ledger",
+    "digests",
+    "distillation",
+    "habits",
+    "feedback",
+    "history",
+    "importing",
+    "indexing",
+    "schedules",
+]
+
+_LAST_CHARACTER = "\U0010ffff"
+
+
+def digest(text: str) -> str:
+    """A fixed-width stand-in for any text, so that no name is a prefix or a path of another."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def scope_partition(subject: ScopedSubject, scope: str) -> str:
+    return f"{subject}#{digest(scope)}"
+
+
+def session_partition(session_id: str) -> str:
+    return f"session#{session_id}"
+
+
+def starting_with(
+    partition: str, prefix: str, *, descending: bool = False, limit: int | None = None
+) -> Query:
+    end = prefix + _LAST_CHARACTER
+    return Query(partition, prefix or None, end, descending=descending, limit=limit)

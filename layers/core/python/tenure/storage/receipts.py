@@ -1,0 +1,42 @@
+"""Receipts make a request safe to repeat. One is committed with the work that it stands for."""
+
+from dataclasses import dataclass
+
+from tenure.errors import InvalidInput
+from tenure.storage.keys import digest
+from tenure.storage.store import Store
+from tenure.storage.table import Expect, Key, Put
+from tenure.values import Value
+
+
+class KeyReused(InvalidInput):
+    status = 422
+    code = "idempotency-key-reused"
+
+
+class _Receipt(Value):
+    request: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Once:
+    """A caller's idempotency key, and the request that came with it."""
+
+    key: str
+    request: str
+
+    def earlier_result(self, store: Store) -> str | None:
+        record = store.get(self._key, _Receipt)
+        if record and record.value.request != digest(self.request):
+            raise KeyReused("This Idempotency-Key came with another request before; use a new one.")
+        return record.value.result if record else None
+
+    def receipt(self, store: Store, result: str) -> Put:
+        """`result` is an id, never content: receipts outlive what they point to."""
+        receipt = _Receipt(request=digest(self.request), result=result)
+        return store.put(self._key, receipt, Expect.ABSENT)
+
+    @property
+    def _key(self) -> Key:
+        return Key(f"receipt#{digest(self.key)}", "receipt")

@@ -1,0 +1,110 @@
+"""Leases as expiring records in the table, for workers that share no machine."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from tenure.clock import Clock
+from tenure.errors import TenureError, Unavailable
+from tenure.storage.keys import digest
+from tenure.storage.leases import Busy
+from tenure.storage.store import Store
+from tenure.storage.table import Delete, Expect, Expectation, Key, LostRace
+from tenure.values import Value
+
+LEASE_SECONDS = 60
+
+_log = logging.getLogger(__name__)
+
+
+class Lease(Value):
+    holder: str
+    expires_at: datetime
+
+
+class TableLeases:
+    """A short hold that nobody contests costs two writes and no read."""
+
+    def __init__(self, store: Store, clock: Clock, *, seconds: float = LEASE_SECONDS) -> None:
+        self._store = store
+        self._clock = clock
+        self._term = timedelta(seconds=seconds)
+
+    @contextmanager
+    def hold(self, name: str) -> Iterator[None]:
+        claim = _Claim(self._store, self._clock, self._term, Key(f"lease#{digest(name)}", "lease"))
+        try:
+            claim.take()
+        except Busy:
+            raise
+        except Unavailable:
+            claim.release()  # The write may have landed, and would block the retry for a term.
+            raise
+        done = threading.Event()
+        renewer = threading.Thread(target=claim.renew_until, args=(done,), daemon=True)
+        renewer.start()
+        try:
+            yield
+        finally:
+            done.set()
+            renewer.join()
+            claim.release()
+
+
+class _Claim:
+    """One worker's hold on one lease."""
+
+    def __init__(self, store: Store, clock: Clock, term: timedelta, key: Key) -> None:
+        self._store = store
+        self._clock = clock
+        self._term = term
+        self._key = key
+        self._holder = secrets.token_hex(8)
+        # None when the last write failed, and only the table knows whether it landed.
+        self._revision: str | None = None
+
+    def take(self) -> None:
+        if self._write(Expect.ABSENT):
+            return
+        found = self._store.get(self._key, Lease)
+        is_free = found is None or found.value.expires_at <= self._clock()
+        if not (is_free and self._write(found.revision if found else Expect.ABSENT)):
+            raise Busy("Another worker is on this already; try again shortly.")
+
+    def renew_until(self, done: threading.Event) -> None:
+        # Four times a term, so that a renewal or two may fail without harm.
+        while not done.wait(self._term.total_seconds() / 4):
+            try:
+                if not ((revision := self._own_revision()) and self._write(revision)):
+                    _log.warning("Lost %s to another worker", self._key.partition)
+                    return
+            except TenureError as error:
+                _log.warning("Could not renew %s: %s", self._key.partition, error.code)
+
+    def release(self) -> None:
+        """Never raises: the block's result matters more, and the lease expires anyway."""
+        try:
+            if revision := self._own_revision():
+                self._store.commit([Delete(self._key, revision)])
+        except Exception as error:
+            _log.warning("Could not release %s: %s", self._key.partition, type(error).__name__)
+
+    def _own_revision(self) -> str | None:
+        if self._revision:
+            return self._revision
+        found = self._store.get(self._key, Lease)
+        return found.revision if found and found.value.holder == self._holder else None
+
+    def _write(self, expect: Expectation) -> bool:
+        lease = Lease(holder=self._holder, expires_at=self._clock() + self._term)
+        put = self._store.put(self._key, lease, expect)
+        self._revision = None
+        try:
+            self._store.commit([put])
+        except LostRace:
+            return False
+        self._revision = put.item.revision
+        return True

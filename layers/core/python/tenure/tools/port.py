@@ -1,0 +1,66 @@
+"""What a tool is, and the one way that it is called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from tenure.agents.spec import AgentSpec
+from tenure.errors import TenureError, Unavailable
+from tenure.models.port import Block
+from tenure.plans.plan import Plan
+from tenure.values import parse
+from tenure.watch import Watch
+
+MAX_OUTPUT_CHARS = 30_000
+
+ArgumentsT = TypeVar("ArgumentsT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """The session that a call belongs to. The model cannot choose any of it."""
+
+    session_id: str
+    scope: str
+    agent: AgentSpec
+    plan: Plan | None = None
+    watch: Watch = field(default_factory=Watch)
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    is_error: bool = False
+    # The session's new plan and notes, committed together with the result.
+    plan: Plan | None = None
+    notes: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool(Generic[ArgumentsT]):
+    name: str
+    description: str
+    arguments: type[ArgumentsT]
+    run: Callable[[ArgumentsT, ToolContext], ToolResult]
+
+    def definition(self) -> Block:
+        schema = _schema(self.arguments)
+        return {"name": self.name, "description": self.description, "input_schema": schema}
+
+    def call(self, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+        """A mistake becomes a result that the model can act on; a passing fault is raised."""
+        try:
+            return self.run(parse(self.arguments, arguments, f"The call to {self.name}"), context)
+        except Unavailable:
+            raise
+        except TenureError as error:
+            return ToolResult(str(error), is_error=True)
+
+
+@cache
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    return arguments.model_json_schema()

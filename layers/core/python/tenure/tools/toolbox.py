@@ -1,0 +1,32 @@
+"""Which tools an agent has."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tenure.plans.tools import PLANNING_TOOLS
+from tenure.sessions.head import Snapshot
+from tenure.tools.port import Tool
+from tenure.tools.skills import USE_SKILL
+from tenure.workflows.state import TaskTools
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    for_all: Sequence[Tool[Any]]
+    facts: Sequence[Tool[Any]]
+    workspace: Sequence[Tool[Any]]
+    tasks: Callable[[TaskTools], Sequence[Tool[Any]]]
+
+    def for_session(self, snapshot: Snapshot) -> dict[str, Tool[Any]]:
+        """Decided by the snapshot alone, so the set never changes under a running turn."""
+        agent = snapshot.agent
+        tools = [
+            *(self.workspace if agent.system_tools else ()),
+            *(self.facts if agent.long_term_memory else ()),
+            *(PLANNING_TOOLS if agent.planning else ()),
+            *((USE_SKILL,) if agent.skills_dir else ()),
+            *self.for_all,
+            *(self.tasks(snapshot.tasks) if snapshot.tasks else ()),
+        ]
+        return {tool.name: tool for tool in tools}

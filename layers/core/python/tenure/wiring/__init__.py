@@ -1,0 +1,297 @@
+"""The one place that joins services to adapters, with a module for each larger subject.
+
+Services are built on first use, and adapters imported where they are chosen, so that a command
+or a Lambda loads only what it needs.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cache, cached_property
+from pathlib import Path
+from tempfile import gettempdir
+from typing import TYPE_CHECKING, Any
+
+from tenure.agents.on_aws import differences, note_provider
+from tenure.agents.registry import Agents
+from tenure.agents.spec import AgentSpec
+from tenure.agents.warnings import warnings_for
+from tenure.clock import Clock, system_clock
+from tenure.errors import InvalidInput, TenureError
+from tenure.jobs import JobName, Jobs, NoJobs
+from tenure.models.port import Model
+from tenure.plans.runs import PlanRuns
+from tenure.scopes.registry import Scopes
+from tenure.sessions.change import Edit
+from tenure.sessions.flows import report_to_parent
+from tenure.sessions.head import Kind, StepName
+from tenure.sessions.log import SessionLog
+from tenure.sessions.service import Sessions
+from tenure.sessions.steps import StepFunction, Steps
+from tenure.sessions.sweeper import Sweeper
+from tenure.sessions.waking import Engine, Waker
+from tenure.settings import Settings
+from tenure.storage.leases import Leases
+from tenure.storage.store import Store
+
+if TYPE_CHECKING:
+    from tenure.facts.service import Facts
+    from tenure.search.port import SearchIndex
+    from tenure.tools.port import Tool
+    from tenure.tools.toolbox import Toolbox
+    from tenure.wiring.context import ContextServices
+    from tenure.wiring.knowledge import KnowledgeServices
+    from tenure.wiring.learning import LearningServices
+    from tenure.wiring.memory import MemoryServices
+    from tenure.wiring.recall import RecallServices
+    from tenure.wiring.schedules import ScheduleServices
+    from tenure.wiring.search import SearchServices
+    from tenure.wiring.workflows import WorkflowServices
+
+logger = logging.getLogger(__name__)
+
+
+def _model_router() -> Model:
+    from tenure.models.offline import ExtractiveResearcher
+    from tenure.models.router import ModelRouter
+
+    return ModelRouter(offline=ExtractiveResearcher())
+
+
+@dataclass(frozen=True)
+class Tenure:
+    """The adapters in use, and the services over them. `dataclasses.replace` swaps an adapter."""
+
+    settings: Settings
+    store: Store
+    leases: Leases
+    engine: Engine
+    open_index: Callable[[], "SearchIndex"]
+    workspaces: Path
+    # How long owed work may lie still before the sweeper wakes it.
+    grace: timedelta
+    # False on Lambda, whose disk does not last.
+    files_persist: bool = True
+    open_model: Callable[[], Model] = _model_router
+    clock: Clock = system_clock
+    jobs: Jobs = field(default_factory=NoJobs)
+    # An embedding program's own tools, offered to every agent.
+    extra_tools: Sequence["Tool[Any]"] = ()
+
+    @cached_property
+    def agents(self) -> Agents:
+        return Agents(self.store)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.store, self.clock)
+
+    @cached_property
+    def log(self) -> SessionLog:
+        observers: list[Edit] = [
+            *([] if self.files_persist else [note_provider]),
+            report_to_parent,
+            lambda change: self.learning.observe(change),
+            lambda change: self.recall.observe(change),
+            lambda change: self.schedules.observe(change),
+        ]
+        return SessionLog(self.store, self.clock, self.grace, observers)
+
+    @cached_property
+    def waker(self) -> Waker:
+        return Waker(self.log, self.engine, self.leases)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        return Sessions(self.log, self.waker, self.scopes, self.settings.model)
+
+    @cached_property
+    def plans(self) -> PlanRuns:
+        return PlanRuns(self.sessions)
+
+    @cached_property
+    def sweeper(self) -> Sweeper:
+        return Sweeper(self.log, self.waker, self.leases)
+
+    @cached_property
+    def model(self) -> Model:
+        return self.open_model()
+
+    @cached_property
+    def index(self) -> "SearchIndex":
+        return self.search.guard(self.open_index())
+
+    @cached_property
+    def facts(self) -> "Facts":
+        from tenure.facts.service import Facts
+
+        return Facts(self.store, self.clock, files_persist=self.files_persist)
+
+    @cached_property
+    def knowledge(self) -> "KnowledgeServices":
+        from tenure.wiring.knowledge import KnowledgeServices
+
+        return KnowledgeServices(self)
+
+    @cached_property
+    def search(self) -> "SearchServices":
+        from tenure.wiring.search import SearchServices
+
+        return SearchServices(self)
+
+    @cached_property
+    def memory(self) -> "MemoryServices":
+        from tenure.wiring.memory import MemoryServices
+
+        return MemoryServices(self)
+
+    @cached_property
+    def learning(self) -> "LearningServices":
+        from tenure.wiring.learning import LearningServices
+
+        return LearningServices(self)
+
+    @cached_property
+    def recall(self) -> "RecallServices":
+        from tenure.wiring.recall import RecallServices
+
+        return RecallServices(self)
+
+    @cached_property
+    def context(self) -> "ContextServices":
+        from tenure.wiring.context import ContextServices
+
+        return ContextServices(self)
+
+    @cached_property
+    def workflows(self) -> "WorkflowServices":
+        from tenure.wiring.workflows import WorkflowServices
+
+        return WorkflowServices(self)
+
+    @cached_property
+    def schedules(self) -> "ScheduleServices":
+        from tenure.wiring.schedules import ScheduleServices
+
+        return ScheduleServices(self)
+
+    @cached_property
+    def toolbox(self) -> "Toolbox":
+        from tenure.facts.tools import fact_tools
+        from tenure.tools.toolbox import Toolbox
+
+        return Toolbox(
+            for_all=[*self.knowledge.tools(), *self.context.tools(), *self.extra_tools],
+            facts=fact_tools(self.facts),
+            workspace=self._workspace_tools(),
+            tasks=lambda tasks: self.workflows.task_tools(tasks),
+        )
+
+    @cached_property
+    def steps(self) -> Steps:
+        from tenure.sessions.dispatching import Dispatch
+        from tenure.sessions.thinking import Think
+        from tenure.sessions.tool_running import RunTool
+
+        # Each is built when it is first needed, so a function loads only its own step.
+        @cache
+        def think() -> Think:
+            assembler, footnotes = self.context.assembler, self.knowledge.footnotes
+            return Think(
+                self.log, self.model, self.toolbox, assembler, footnotes, self.settings.model
+            )
+
+        functions: dict[StepName, StepFunction] = {
+            "think": lambda attempt: think()(attempt),
+            "run_tool": lambda attempt: RunTool(self.log, self.toolbox)(attempt),
+            "dispatch": Dispatch(self.log),
+            "replay": lambda attempt: self.workflows.replay(attempt),
+        }
+        return Steps(self.log, self.leases, self.engine, self.waker, functions)
+
+    def _workspace_tools(self) -> list["Tool[Any]"]:
+        if self.files_persist:
+            from tenure.tools.workspace import workspace_tools
+
+            return workspace_tools(self.workspaces)
+        from tenure.tools.kept_workspace import kept_workspace_tools
+        from tenure.tools.lambda_shell import LambdaShell
+
+        function, bucket = self.settings.shell_function, self.settings.bucket
+        shell = LambdaShell(function, bucket) if function and bucket else None
+        return kept_workspace_tools(self.store.blobs, shell)
+
+    def warnings_for(self, agent: AgentSpec) -> list[str]:
+        has_shell = bool(self.settings.shell_function)
+        here = [] if self.files_persist else differences(agent, has_shell=has_shell)
+        return [*warnings_for(agent), *here]
+
+    def sweep(self, *, early: bool = False) -> int:
+        """Take up all that is owed and overdue. Returns how many sessions were woken."""
+        woken = self.sweeper.sweep(early=early)
+        for subject in (self.schedules, self.learning, self.recall, self.search):
+            try:
+                subject.sweep()
+            except TenureError as error:
+                logger.warning("%s could not be swept: %s", type(subject).__name__, error)
+        return woken
+
+    def run_job(self, job: JobName, subject: str) -> None:
+        if job == "distil":
+            self.learning.run_job(subject)
+        else:
+            self.search.run_job(subject)
+
+
+def on_this_machine(settings: Settings, engine: Engine, jobs: Jobs | None = None) -> Tenure:
+    from tenure.storage.file_leases import FileLeases
+    from tenure.storage.folder_blobs import FolderBlobs
+    from tenure.storage.sqlite_table import SqliteTable
+
+    home = settings.home
+    return Tenure(
+        settings=settings,
+        store=Store(SqliteTable(home / "tenure.db"), FolderBlobs(home / "blobs")),
+        leases=FileLeases(home / "locks"),
+        engine=engine,
+        open_index=lambda: _open_index(settings, home),
+        workspaces=home / "workspaces",
+        grace=timedelta(seconds=5),
+        jobs=jobs or NoJobs(),
+    )
+
+
+def on_aws(settings: Settings) -> Tenure:
+    from tenure.lambda_jobs import LambdaJobs
+    from tenure.sessions.step_functions import StepFunctionsEngine
+    from tenure.storage.dynamo_table import DynamoTable
+    from tenure.storage.s3_blobs import S3Blobs
+    from tenure.storage.table_leases import TableLeases
+
+    if not (settings.table and settings.bucket and settings.session_machine):
+        raise InvalidInput("Set TENURE_TABLE, TENURE_BUCKET and TENURE_SESSION_MACHINE.")
+    store = Store(DynamoTable(settings.table), S3Blobs(settings.bucket))
+    machines: dict[Kind, str | None] = {
+        "agent": settings.session_machine,
+        "plan": settings.plan_machine,
+        "workflow": settings.workflow_machine,
+    }
+    scratch = Path(gettempdir()) / "tenure"
+    return Tenure(
+        settings=settings,
+        store=store,
+        leases=TableLeases(store, system_clock),
+        engine=StepFunctionsEngine(machines),
+        open_index=lambda: _open_index(settings, scratch),
+        workspaces=scratch / "workspaces",
+        grace=timedelta(seconds=60),
+        files_persist=False,
+        jobs=LambdaJobs({"distil": settings.distil_function, "index": settings.index_function}),
+    )
+
+
+def _open_index(settings: Settings, folder: Path) -> "SearchIndex":
+    from tenure.wiring.search import open_index
+
+    return open_index(settings, folder)

@@ -1,0 +1,53 @@
+"""Past conversations, and recall over them and the ledger."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tenure.recall.own_talk import mark_talk
+from tenure.sessions.change import Change
+
+if TYPE_CHECKING:
+    from tenure.recall.history import History
+    from tenure.recall.service import Recall
+    from tenure.tools.port import Tool
+    from tenure.wiring import Tenure
+
+# API Gateway waits 29 seconds for an answer.
+_PATIENCE_ON_AWS = 10.0
+
+
+@dataclass(frozen=True)
+class RecallServices:
+    tenure: "Tenure"
+
+    @cached_property
+    def history(self) -> "History":
+        from tenure.recall.history import History
+
+        tenure = self.tenure
+        return History(tenure.store, tenure.scopes, tenure.search.owe, tenure.search.start_job)
+
+    @cached_property
+    def recall(self) -> "Recall":
+        from tenure.recall.service import Recall
+
+        tenure = self.tenure
+        patience = float("inf") if tenure.files_persist else _PATIENCE_ON_AWS
+        return Recall(
+            lambda: tenure.index, tenure.memory.ledger, self.history, tenure.log, patience
+        )
+
+    def observe(self, change: Change) -> None:
+        mark_talk(self.tenure.store, change)
+
+    def tools(self) -> list["Tool[Any]"]:
+        from tenure.recall.tools import search_memory
+
+        return [search_memory(self.recall, self.tenure.facts, self.tenure.log)]
+
+    def catch_up(self, scope: str) -> None:
+        self.recall.catch_up(scope)
+
+    def sweep(self) -> None:
+        """Nothing is owed here: each search catches up first, and imports owe the index."""

@@ -1,0 +1,1 @@
+"""Python workflows: recorded, replayed and resumed."""

@@ -1,0 +1,96 @@
+"""Imports stored source. Each load is a package of its own, so versions and runs share nothing."""
+
+import builtins
+import itertools
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tenure.errors import InvalidInput
+from tenure.workflows.definition import workflow
+from tenure.workflows.failures import PACKAGE_PREFIX, failure_of
+from tenure.workflows.printing import prints_diverted
+from tenure.workflows.source import Source
+
+_loads = itertools.count(1)
+
+
+class Code:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.package = f"{PACKAGE_PREFIX}{next(_loads)}"
+        self.files = {source.file_of(name) for name in source.modules}
+        self.modules: dict[str, ModuleType] = {}
+
+    def workflows(self) -> dict[str, workflow]:
+        """Those that the file itself defines."""
+        main = self.module(self.source.main)
+        found: dict[str, workflow] = {}
+        for value in vars(main).values():
+            own = isinstance(value, workflow) and value.function.__module__ == main.__name__
+            if own and found.setdefault(value.name, value) is not value:
+                raise InvalidInput(f"{self.source.file} has two workflows named `{value.name}`.")
+        return found
+
+    def workflow(self, name: str) -> workflow:
+        if found := self.workflows().get(name):
+            return found
+        raise InvalidInput(f"{self.source.file} defines no workflow `{name}` when it is imported.")
+
+    def home_of(self, value: object) -> tuple[str, str] | None:
+        """The module and the name that lead to a value in any load of this code."""
+        for module_name, module in self.modules.items():
+            for name, other in vars(module).items():
+                if other is value:
+                    return module_name, name
+        return None
+
+    def module(self, name: str) -> ModuleType:
+        if name not in self.modules:
+            module = self.modules[name] = ModuleType(f"{self.package}.{name}")
+            module.__file__ = self.source.file_of(name)
+            vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
+            # Dataclasses and type hints look their module up.
+            sys.modules[module.__name__] = module
+            compiled = compile(
+                self.source.modules[name], module.__file__, "exec", dont_inherit=True
+            )
+            exec(compiled, vars(module))
+        return self.modules[name]
+
+    def _import(self, name: str, *args: Any, **kwargs: Any) -> ModuleType:
+        if name in self.source.modules and name not in (self.source.main, "tenure"):
+            return self.module(name)
+        return builtins.__import__(name, *args, **kwargs)
+
+
+@contextmanager
+def loaded(source: Source) -> Iterator[Code]:
+    code = Code(source)
+    try:
+        with prints_diverted():
+            try:
+                code.module(source.main)
+            except (Exception, SystemExit) as error:
+                raise InvalidInput(_does_not_import(code, error)) from None
+            yield code
+    finally:
+        for module in code.modules.values():
+            sys.modules.pop(module.__name__, None)
+
+
+def _does_not_import(code: Code, error: BaseException) -> str:
+    failure = failure_of(error, code.files)
+    place = f" at {failure.place}" if failure.place else ""
+    advice = ""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        if error.name.partition(".")[0] == "flux":
+            advice = " Import these names from `tenure` instead."
+        elif Path(code.source.file).with_name(error.name.partition(".")[0]).is_dir():
+            advice = " Single modules beside the file are stored with it; install a package."
+        else:
+            advice = " Install it where Tenure runs."
+    return f"{code.source.file} does not import{place}: {failure.summary.rstrip('.')}.{advice}"

@@ -1,0 +1,28 @@
+"""Refusing, by name, the options that Tenure does not have."""
+
+from collections.abc import Iterable, Mapping
+
+from tenure.spelling import did_you_mean
+from tenure.workflows.errors import Misuse
+
+# Options of Flux, and what takes their place.
+_INSTEAD = {
+    "agents": "Call the other agents from the workflow.",
+    "approval_mode": "List the tools that need approval in `requires_approval=`.",
+    "autonomy": "List the tools that need approval in `requires_approval=`.",
+    "budget": 'Use `limits={"tokens": N}`.',
+    "include_shell": "Each call to `shell` asks for approval, so it can be rejected.",
+    "response_format": "Ask for JSON, and validate the reply in the workflow.",
+    "retries": "Use `retry_max_attempts=`.",
+    "schedule": "Use `tenure schedule create`.",
+    "secret_requests": "Read the secret inside the task.",
+    "skills": "Use `skills_dir=`.",
+}
+
+
+def refuse(what: str, options: Mapping[str, object], known: Iterable[str] = ()) -> None:
+    """An option that is given as None asks for nothing."""
+    for name, value in options.items():
+        if value is not None:
+            hint = f" {_INSTEAD[name]}" if name in _INSTEAD else did_you_mean(name, known)
+            raise Misuse(f"{what} does not support `{name}`.{hint}")

@@ -1,0 +1,66 @@
+"""The Replay step: one pass over the workflow's function, and the commit that follows it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tenure.errors import NotFound
+from tenure.sessions.change import Change, Edit
+from tenure.sessions.steps import Attempt
+from tenure.watch import Stopped
+from tenure.workflows import journal
+from tenure.workflows.journal import LAUNCH_RECORD, Entry, run_of
+from tenure.workflows.loading import Code, loaded
+from tenure.workflows.replay import Outcome, Replay
+from tenure.workflows.run import Run
+from tenure.workflows.state import Launch, StepPath
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+
+def replay(tenure: "Tenure", attempt: Attempt) -> Edit:
+    with opened(tenure, attempt.head.id) as (launch, code):
+        run = Run(tenure, attempt, launch, code)
+        outcome = play(run)
+    if outcome.kind == "out of time" and run.history.last == run_of(attempt.head).entries:
+        # With nothing gained, it counts as one of the few tries that a step has.
+        raise Stopped
+    return partial(_conclude, outcome=outcome, heard=run.history.last)
+
+
+@contextmanager
+def opened(tenure: "Tenure", run_id: str) -> Iterator[tuple[Launch, Code]]:
+    """What a run started with, and that code freshly imported."""
+    launch = tenure.log.record(run_id, LAUNCH_RECORD, Launch)
+    if launch is None:
+        raise NotFound(f"The workflow run {run_id} is gone.")
+    with loaded(tenure.workflows.sources.get(launch.source)) as code:
+        yield launch, code
+
+
+def play(run: Run, looking_for: StepPath | None = None) -> Outcome:
+    definition = run.code.workflow(run.launch.name)
+    return Replay(run, looking_for).play(partial(definition.perform, run))
+
+
+def _conclude(change: Change, outcome: Outcome, heard: int) -> None:
+    run = run_of(change.head)
+    if outcome.kind == "returned":
+        run.waits.clear()
+        change.complete(outcome.value)
+    elif failure := outcome.failure:
+        if failure.since:
+            journal.append(change, Entry(kind="retry", since=failure.since))
+        place = f" at {failure.place}" if failure.place else ""
+        change.fail(f"Workflow `{run.name}` failed{place}: {failure.summary}")
+    elif outcome.kind == "diverged":
+        change.fail(
+            f"The replay of workflow `{run.name}` diverged: {outcome.value}. Whatever can differ "
+            "between passes (the time, random numbers, files, the network) belongs in a @task."
+        )
+    elif outcome.kind == "out of time" or run.entries > heard:
+        change.run("replay")
+    else:
+        change.wait()

@@ -1,0 +1,90 @@
+"""A run as one pass sees it: its code, its journal, its time, and the way to commit."""
+
+import secrets
+import time
+from typing import TYPE_CHECKING
+
+from tenure.errors import Forbidden
+from tenure.scopes.names import check_scope
+from tenure.sessions.change import Change, Edit
+from tenure.sessions.steps import Attempt
+from tenure.workflows import journal
+from tenure.workflows.journal import Entry, History, run_of
+from tenure.workflows.loading import Code
+from tenure.workflows.state import Launch
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+_SECONDS_TO_STOP = 5
+
+
+class Run:
+    def __init__(self, tenure: "Tenure", attempt: Attempt, launch: Launch, code: Code) -> None:
+        self.tenure = tenure
+        self.head = attempt.head
+        self.launch = launch
+        self.code = code
+        self.stopped = attempt.watch.stopped
+        # Tells this pass from the others.
+        self.mark = secrets.token_hex(8)
+        # How many children divide what is left of the run's allowance.
+        self.sharing = 1
+        self._attempt = attempt
+        self._seconds = attempt.watch.seconds_left()
+        self._looked_at = time.monotonic()
+        self._scopes: set[str] = {self.head.scope}
+        entries = journal.read(tenure.store, self.head.id, 0, run_of(self.head).entries)
+        self.history = History(entries)
+
+    def may_start(self) -> bool:
+        """A task starts only in the first half of the time, so that it has the rest."""
+        left = self._attempt.watch.seconds_left()
+        return left is None or self._seconds is None or left > self._seconds / 2
+
+    def must_stop(self) -> bool:
+        left = self._attempt.watch.seconds_left()
+        if left is None or self._seconds is None:
+            return False
+        return left < min(_SECONDS_TO_STOP, self._seconds / 10)
+
+    def enter(self, scope: str | None) -> str:
+        """The scope for an agent, if whoever started the run has access to it."""
+        if scope is None or scope in self._scopes:
+            return self.head.scope if scope is None else scope
+        if self.launch.reach != "*" and check_scope(scope) not in self.launch.reach:
+            raise Forbidden(f"Whoever started this run has no access to the scope {scope!r}.")
+        self._scopes.add(scope)
+        return scope
+
+    def commit(self, edit: Edit) -> list[Entry]:
+        """Returns what the journal has gained, from others and from this edit."""
+        mark = secrets.token_hex(8)
+        own: list[Entry] = []
+
+        def once(change: Change) -> None:
+            self.head = change.head
+            own.clear()
+            if run_of(change.head).checkpoint != mark:
+                run_of(change.head).checkpoint = mark
+                edit(change)
+                own.extend(each for each in change.records.values() if isinstance(each, Entry))
+
+        self._attempt.checkpoint(once)
+        return self._catch_up(own)
+
+    def news(self) -> list[Entry]:
+        """What answers and children have added to the journal while this pass was at work."""
+        if time.monotonic() - self._looked_at < _SECONDS_BETWEEN_LOOKS:
+            return []
+        self._looked_at = time.monotonic()
+        self.head = self.tenure.log.head(self.head.id).value
+        return self._catch_up([])
+
+    def _catch_up(self, own: list[Entry]) -> list[Entry]:
+        last = run_of(self.head).entries - len(own)
+        entries = [*journal.read(self.tenure.store, self.head.id, self.history.last, last), *own]
+        for entry in entries:
+            self.history.add(entry)
+        return entries

@@ -1,0 +1,62 @@
+"""Starting a run. From then on it is a session like any other."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+from tenure.agents.spec import AgentSpec
+from tenure.agents.unattended import Limits
+from tenure.models.port import OFFLINE_MODEL
+from tenure.scopes.names import DEFAULT_SCOPE
+from tenure.sessions.change import Change
+from tenure.sessions.head import Snapshot
+from tenure.sessions.service import Sessions
+from tenure.sessions.view import Session
+from tenure.storage.receipts import Once
+from tenure.workflows.journal import LAUNCH_RECORD
+from tenure.workflows.registry import Registry
+from tenure.workflows.results import as_json
+from tenure.workflows.state import Launch, WorkflowRun
+
+
+class Runs:
+    def __init__(self, sessions: Sessions, registry: Registry) -> None:
+        self._sessions = sessions
+        self._registry = registry
+
+    def start(
+        self,
+        name: str,
+        input: Any = None,
+        *,
+        scope: str | None = None,
+        title: str = "",
+        labels: Mapping[str, str] | None = None,
+        once: Once | None = None,
+        told: str = "",
+        reach: Collection[str] | Literal["*"] = (),
+        limits: Limits | None = None,
+    ) -> Session:
+        """`told` is what earlier runs found. `reach` is the other scopes that it may enter."""
+        launch = Launch(
+            name=name,
+            source=self._registry.pin(name).version,
+            input=as_json(input, "The workflow's input"),
+            told=told,
+            reach="*" if reach == "*" else tuple(sorted(reach)),
+        )
+
+        def begin(change: Change) -> None:
+            change.head.workflow = WorkflowRun(name=name)
+            change.records[LAUNCH_RECORD] = launch
+
+        # It carries the run's name and limits. Only the run's agents call a model.
+        owner = AgentSpec(name=name, model=OFFLINE_MODEL, limits=limits or Limits())
+        return self._sessions.launch(
+            "workflow",
+            Snapshot(agent=owner),
+            DEFAULT_SCOPE if scope is None else scope,
+            begin,
+            title=title or name,
+            labels=labels,
+            once=once,
+        )

@@ -1,0 +1,76 @@
+"""Runs a task that an agent called as a tool, from the code that its run started with."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_jsonable_python
+
+from tenure.errors import InvalidInput, TenureError
+from tenure.sessions.steps import Attempt
+from tenure.text import clip_middle, storable
+from tenure.tools.port import MAX_OUTPUT_CHARS, ToolContext, ToolResult
+from tenure.watch import Stopped, Watch
+from tenure.workflows.failures import failure_of
+from tenure.workflows.loading import Code
+from tenure.workflows.loop import Loop
+from tenure.workflows.replaying import opened, play
+from tenure.workflows.run import Run
+from tenure.workflows.signatures import bind
+from tenure.workflows.state import Launch, TaskTool, TaskTools
+from tenure.workflows.tasks import task
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+
+def call_task(
+    tenure: "Tenure", tasks: TaskTools, tool: TaskTool, given: dict[str, Any], context: ToolContext
+) -> ToolResult:
+    with opened(tenure, tasks.run) as (launch, code):
+        if tool.home:
+            found = getattr(code.module(tool.home[0]), tool.home[1])
+        else:
+            found = _made_by_the_workflow(tenure, launch, code, tasks, context.watch)[tool.name]
+        try:
+            args, kwargs = bind(tool.name, found, given)
+        except InvalidInput as error:
+            return ToolResult(str(error), is_error=True)
+
+        async def perform() -> ToolResult:
+            try:
+                value = await found.perform(*args, **kwargs)
+            except BaseException as error:
+                return _result(f"{tool.name} failed: {failure_of(error).summary}", is_error=True)
+            if not isinstance(value, str):
+                value = json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
+            return _result(value)
+
+        loop = Loop()
+        call = loop.create_task(perform())
+        call.add_done_callback(lambda call: loop.stop())
+        try:
+            loop.run_watched(lambda sleep: _check(context.watch))
+            return call.result()
+        finally:
+            loop.abandon()
+
+
+def _made_by_the_workflow(
+    tenure: "Tenure", launch: Launch, code: Code, tasks: TaskTools, watch: Watch
+) -> dict[str, task]:
+    """A task that is defined inside the function exists only once a replay has got that far."""
+    reading = Attempt(tenure.log.head(tasks.run).value, watch, lambda edit: None)
+    outcome = play(Run(tenure, reading, launch, code), looking_for=tasks.path)
+    if outcome.kind != "found":
+        raise TenureError(f"The replay of `{launch.name}` diverged before it defined this tool.")
+    return dict(outcome.value.tools)
+
+
+def _result(text: str, *, is_error: bool = False) -> ToolResult:
+    return ToolResult(clip_middle(storable(text), MAX_OUTPUT_CHARS), is_error)
+
+
+def _check(watch: Watch) -> bool:
+    if watch.stopped():
+        raise Stopped
+    return False
