@@ -1,0 +1,3 @@
+from tenure_cli.main import main
+
+main()

@@ -1,0 +1,84 @@
+"""The API as an ASGI application. Routes block, so each request runs in a thread."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Executor
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from tenure.api.access import Caller
+from tenure.api.app import handle
+from tenure.api.file_bodies import room_for_file
+from tenure.api.messages import Reply, Request, check_body_size
+from tenure.api.problems import refusal
+from tenure.errors import TenureError
+from tenure_cli.console_files import console_file
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_SECONDS_TO_DISCARD = 5
+
+
+class Application:
+    def __init__(
+        self, tenure: "Tenure", identify: Callable[[str], Caller | None], threads: Executor
+    ) -> None:
+        self._tenure = tenure
+        self._identify = identify
+        self._threads = threads
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        chunks = _chunks(receive)
+        with suppress(ConnectionAbortedError):
+            reply = await self._answer(scope, chunks)
+            fields = {**reply.headers, "content-length": str(len(reply.body))}
+            headers = [(name.encode(), value.encode()) for name, value in fields.items()]
+            await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+            await send({"type": "http.response.body", "body": reply.body, "more_body": True})
+            await _discard(chunks)
+            await send({"type": "http.response.body"})
+
+    async def _answer(self, scope: Message, chunks: AsyncIterator[bytes]) -> Reply:
+        headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        body = bytearray()
+        path = scope["raw_path"].decode(errors="surrogateescape")
+        if scope["method"] == "GET" and (file := console_file(path)):
+            return file
+        try:
+            caller = self._identify(headers.pop("authorization", ""))
+            room = room_for_file(self._tenure, scope["method"], path)
+            # A stranger's body is never held, unless it is an upload that was asked for.
+            if caller or room:
+                check_body_size(int(headers.get("content-length", 0)), room)
+                async for chunk in chunks:
+                    body += chunk
+                    check_body_size(len(body), room)
+        except TenureError as error:
+            return refusal(error)
+        query = scope["query_string"].decode(errors="surrogateescape")
+        request = Request(scope["method"], path, query, headers, bytes(body))
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, handle, self._tenure, caller, request)
+
+
+async def _chunks(receive: Receive) -> AsyncIterator[bytes]:
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ConnectionAbortedError
+        yield message["body"]
+        if not message.get("more_body"):
+            return
+
+
+async def _discard(chunks: AsyncIterator[bytes]) -> None:
+    # Most clients read the reply only after sending all, and would miss it if we hung up.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SECONDS_TO_DISCARD):
+            async for _ in chunks:
+                pass

@@ -1,0 +1,95 @@
+"""`tenure brief`: what changed, what is open and what waits for you."""
+
+import shlex
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from tenure.memory.brief import Brief, Change, Mention
+from tenure.sessions.view import Session
+from tenure.text import one_line
+from tenure_cli import describing, output
+from tenure_cli.ledger import OpenLedger, open_ledger
+from tenure_cli.options import AsJson, Scope, group
+
+_TEXT_CHARS = 300
+
+app = group()
+
+
+@app.command()
+def brief(
+    scope: Scope = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="From this day on; a week ago by default.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """See what changed, what is open and what waits for you."""
+    with open_ledger(scope) as ledger:
+        found = ledger.memory.brief(ledger.scope, since)
+        if not (found.phase or found.changed or found.open or found.waiting):
+            ledger.warn_if_unknown()
+    if as_json:
+        output.print_json(found)
+        return
+    phase = f": {one_line(found.phase.text, 100)} (since {found.phase.date})" if found.phase else ""
+    output.say(output.styled(f"{found.scope}{phase}", "bold"))
+    sections = {
+        "Waiting for you": list(_waiting(found, ledger)),
+        f"Changed since {found.since}": list(_changed(found, ledger)),
+        "Open questions": list(_open(found, ledger)),
+    }
+    for heading, lines in sections.items():
+        output.say(output.styled(f"\n{heading}", "bold"))
+        output.say("\n".join(f"  {line}" for line in lines or ["Nothing."]))
+
+
+def _waiting(found: Brief, ledger: OpenLedger) -> Iterator[str]:
+    for session in found.waiting:
+        yield f"{session.id}  {one_line(session.title or session.agent, 80)}"
+        yield f"    {_need(session)}"
+        yield f"    tenure session show {session.id}"
+    if "waiting" in found.more:
+        yield f"… and more: {ledger.command('session list --waiting')}"
+    for proposal in found.proposals:
+        yield f"A habit is proposed for {proposal.agent}: {one_line(proposal.text, _TEXT_CHARS)}"
+        named = f"{proposal.agent} {proposal.id} --scope {shlex.quote(found.scope)}"
+        yield f"    tenure habits approve {named}"
+
+
+def _need(session: Session) -> str:
+    if session.status == "failed":
+        return f"Failed: {one_line(session.error or '', _TEXT_CHARS)}"
+    gates = describing.decisions(session)
+    return "; ".join(describing.gate_text(gate).plain.partition("\n")[0] for gate in gates)
+
+
+def _changed(found: Brief, ledger: OpenLedger) -> Iterator[str]:
+    # A reversal in the list already shows what it reversed.
+    told = {change.reversed.id for change in found.changed if change.reversed}
+    for change in found.changed:
+        if change.id not in told or change.reversed or change.resolved:
+            yield from _change(change)
+    if "changed" in found.more:
+        yield f"… and earlier ones: {ledger.command(f'memory history --since {found.since}')}"
+
+
+def _change(change: Change) -> Iterator[str]:
+    yield f"{change.date} [{change.id}] {change.kind}: {one_line(change.text, _TEXT_CHARS)}"
+    if change.reversed:
+        yield f"    reverses {_mention(change.reversed)}"
+    if change.resolved:
+        yield f"    answers {_mention(change.resolved)}"
+    yield from (f"    REVERSED by {_mention(reversal)}" for reversal in change.reversals)
+
+
+def _open(found: Brief, ledger: OpenLedger) -> Iterator[str]:
+    yield from map(_mention, found.open)
+    if "open" in found.more:
+        yield f"… and older ones: {ledger.command('memory history --status open')}"
+
+
+def _mention(entry: Mention) -> str:
+    return f"{entry.date} [{entry.id}] {one_line(entry.text, _TEXT_CHARS)}"

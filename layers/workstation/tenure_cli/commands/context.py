@@ -1,0 +1,113 @@
+"""`tenure context`: what goes into a prompt, what is left out, and why."""
+
+from itertools import zip_longest
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from tenure.api.bodies.sessions import SessionEvent
+from tenure.client import Client, every
+from tenure.context.layers import Layer, LoggedLayer
+from tenure.errors import InvalidInput, NotFound
+from tenure.text import one_line
+from tenure_cli import output
+from tenure_cli.connection import connect
+from tenure_cli.options import AsJson, Scope, group
+from tenure_cli.scopes import chosen_scope
+
+app = group()
+
+
+@app.command(no_args_is_help=True)
+def context(
+    agent: Annotated[str | None, typer.Argument(metavar="AGENT", help="The agent's name.")] = None,
+    query: Annotated[str | None, typer.Argument(metavar="QUERY", help="The question.")] = None,
+    scope: Scope = None,
+    as_of: Annotated[
+        str | None, typer.Option("--as-of", metavar="DATE", help="As things stood on that day.")
+    ] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(
+            "--session",
+            metavar="ID",
+            help="Alone: the log of its latest turn. With a question: as its next turn.",
+        ),
+    ] = None,
+    event: Annotated[
+        int | None,
+        typer.Option("--event", min=1, metavar="N", help="The log of the turn that holds event N."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a question would put in an agent's prompt, or what a past turn's held."""
+    with connect() as connection:
+        client = connection.client
+        if agent is not None and query is not None and event is None:
+            within = scope if session else chosen_scope(connection, scope)
+            assembled = client.context.assemble(agent, query, within, as_of=as_of, session=session)
+            if as_json:
+                output.print_json(assembled)
+            else:
+                _show_layers(assembled.layers)
+        elif session is not None and agent is None and as_of is None:
+            _show_turn(_logged_turn(client, session, event), as_json)
+        else:
+            raise InvalidInput(
+                'Give AGENT and "QUERY"; or, for a past turn, --session ID and perhaps --event N.'
+            )
+
+
+def _logged_turn(client: Client, session: str, event: int | None) -> SessionEvent:
+    """A turn's log follows its message, and comes before the rest of it."""
+    events = client.sessions.events
+    if event is None:
+        found = every(events, session, before=client.sessions.get(session).seq + 1, limit=50)
+    elif not (named := events(session, event - 1, limit=1).items):
+        raise NotFound(f"There is no event {event}; see `tenure session log {session}`.")
+    elif named[0].type in ("message", "turn_started"):
+        found = every(events, session, event, limit=50)
+    else:
+        found = every(events, session, before=event + 1, limit=50)
+    if logged := next((each for each in found if each.type == "context"), None):
+        return logged
+    raise NotFound(f"No prompt was assembled there; see `tenure session log {session}`.")
+
+
+def _show_layers(layers: list[Layer]) -> None:
+    for layer in layers:
+        _show_heading(layer)
+        if layer.text:
+            output.say(layer.text)
+        _show_gaps(layer)
+        if layer.text:
+            output.say("")
+
+
+def _show_turn(event: SessionEvent, as_json: bool) -> None:
+    if as_json:
+        output.print_json(event)
+        return
+    output.say(f"Assembled at {output.local_time(event.at)}, event {event.seq}.")
+    for layer in map(LoggedLayer.model_validate, event.model_dump()["layers"]):
+        _show_heading(layer)
+        for name, preview in zip_longest(layer.items, layer.previews, fillvalue=""):
+            output.say(f"  {one_line(name, 120)}  {preview}".rstrip())
+        if more := layer.count - len(layer.items):
+            output.say(f"  and {more:,} more")
+        _show_gaps(layer)
+
+
+def _show_heading(layer: Layer | LoggedLayer) -> None:
+    budget = "" if layer.budget is None else f" of {layer.budget:,}"
+    size = f"{layer.chars:,}{budget} characters" if layer.chars else "empty"
+    output.say(Text.assemble((layer.name, "bold cyan"), (f" ({size})", "dim")))
+
+
+def _show_gaps(layer: Layer | LoggedLayer) -> None:
+    for each in layer.left_out:
+        named = f" ({one_line(', '.join(each.ids), 200)})" if each.ids else ""
+        output.say(output.styled(f"  Left out {each.count:,}: {each.why}{named}", "yellow"))
+    for sentence in layer.lacked:
+        output.say(output.styled(f"  Incomplete: {sentence}", "red"))

@@ -1,0 +1,40 @@
+"""`tenure doctor`: what works, and how to mend what does not."""
+
+import typer
+from rich.text import Text
+
+from tenure.doctor import Check, Diagnosis
+from tenure.errors import TenureError
+from tenure_cli import output
+from tenure_cli.connection import connect
+from tenure_cli.exits import FAILED
+from tenure_cli.options import AsJson, group
+
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
+
+app = group()
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Check the installation and its settings. Exits 1 if a check fails."""
+    diagnosis = _diagnose()
+    if as_json:
+        output.print_json(diagnosis)
+    else:
+        width = max((len(check.name) for check in diagnosis.checks), default=0) + 2
+        for check in diagnosis.checks:
+            status = Text(f"{check.status:<9}", _STYLES[check.status])
+            name = output.styled(check.name.ljust(width), "bold")
+            output.say(Text.assemble(status, name, output.styled(check.detail)))
+    if not diagnosis.ok:
+        raise typer.Exit(FAILED)
+
+
+def _diagnose() -> Diagnosis:
+    try:
+        with connect() as connection:
+            return connection.client.doctor()
+    except TenureError as error:
+        check = Check(name="connection", status="failed", detail=str(error))
+        return Diagnosis(ok=False, checks=[check])

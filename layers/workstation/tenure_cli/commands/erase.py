@@ -1,0 +1,35 @@
+"""`tenure erase`: remove one scope for good."""
+
+from typing import Annotated
+
+import typer
+
+from tenure.client import every
+from tenure.errors import InvalidInput, NotFound
+from tenure_cli import asking, output
+from tenure_cli.connection import connect
+from tenure_cli.options import AsJson, group
+
+app = group()
+
+
+@app.command()
+def erase(
+    scope: Annotated[str, typer.Option(metavar="S", help="No default scope is ever erased.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove a scope's sessions, memory, documents, facts, schedules and workspace."""
+    with connect() as connection:
+        if all(each.name != scope for each in every(connection.client.scopes.list)):
+            raise NotFound(f"There is no scope {scope!r}; see `tenure scope list`.")
+        if not yes:
+            if as_json or not asking.on_a_terminal():
+                raise InvalidInput(
+                    "This cannot be undone, and nobody is here to confirm; add --yes."
+                )
+            output.warn(f"This removes all of {scope!r} for good. `tenure export` keeps a copy.")
+            if asking.read_line("Type the scope's name to erase it: ").strip() != scope:
+                raise InvalidInput("That is not its name. Nothing was erased.")
+        erasure = connection.client.portability.erase(scope)
+    output.print_outcome(erasure, f"Erased the scope {scope!r}.", as_json)

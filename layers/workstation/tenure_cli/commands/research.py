@@ -1,0 +1,104 @@
+"""`tenure research`: from a question and a folder to a cited report."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tenure.agents.researcher import RESEARCHER
+from tenure.client.documents import SHARED
+from tenure.errors import InvalidInput
+from tenure.models.catalog import check_model_name
+from tenure_cli import describing, output, steering
+from tenure_cli.asking import decide, on_a_terminal
+from tenure_cli.connection import Connection, connect
+from tenure_cli.folders import Folder, add_folder, open_folder
+from tenure_cli.following import Follower
+from tenure_cli.options import AsJson, Model, Scope, group
+from tenure_cli.reports import request_report
+from tenure_cli.scopes import chosen_scope, enter_scope
+
+app = group()
+
+
+@app.command()
+def research(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="What to find out.")],
+    docs: Annotated[
+        str | None,
+        typer.Option(metavar="FOLDER", help="The documents. Optional once the scope has some."),
+    ] = None,
+    scope: Scope = None,
+    model: Model = None,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Also write the report here, with its sources."),
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Approve plans, never tools, without asking.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question from a folder of documents, with citations.
+
+    The agent proposes a plan and waits for approval. Without a scope, the folder gets its own.
+    """
+    if not question.strip():
+        raise InvalidInput("The question is empty; say what to find out.")
+    model = None if model is None else check_model_name(model)
+    report = None if out is None else request_report(_path(out, "--out"))
+    leave_out = report.path if report else None
+    folder = None if docs is None else open_folder(_path(docs, "--docs"), leave_out)
+    with connect() as connection:
+        scope = _stock_scope(connection, chosen_scope(connection, scope), folder)
+        if report:
+            report.remember(connection)
+        session = connection.client.sessions.start(
+            RESEARCHER,
+            scope,
+            question,
+            model=model,
+            approve_plans=yes,
+            labels=report.labels if report else None,
+        )
+        steering.announce(session)
+        if report:
+            report.remember(connection, session.id)
+        follower = Follower(connection, session, seen=0, as_json=as_json)
+        follower.follow()
+        if on_a_terminal() and not as_json and not _decide_in_place(follower):
+            output.err.print()
+        follower.finish()
+
+
+def _path(given: str, option: str) -> Path:
+    # An unset shell variable must not come to mean the current folder.
+    if not given:
+        raise InvalidInput(f"{option} is empty; give a path.")
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on `~nobody`)
+
+
+def _stock_scope(connection: Connection, scope: str | None, folder: Folder | None) -> str:
+    if folder:
+        scope = folder.scope if scope is None else scope
+        enter_scope(connection, scope)
+        add_folder(connection, folder, scope)
+    elif scope is None or not any(
+        connection.client.documents.list(owner, limit=1).items for owner in (scope, SHARED)
+    ):
+        raise InvalidInput("There are no documents to research; name them with `--docs FOLDER`.")
+    return scope
+
+
+def _decide_in_place(follower: Follower) -> bool:
+    """False if the person leaves a gate open."""
+    try:
+        while gates := describing.decisions(follower.session):
+            decide(follower, gates[0])
+            follower.watch()
+    except EOFError:
+        return False
+    except KeyboardInterrupt:
+        raise follower.left() from None
+    return True

@@ -1,0 +1,58 @@
+"""The way to Tenure: over HTTP when TENURE_URL is set, else the same API in this process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tenure.client import Client
+from tenure.settings import Settings
+from tenure.storage.notes import Note
+from tenure_cli.chores import Chores, WatchedEngine
+from tenure_cli.engine import LocalEngine
+from tenure_cli.jobs import ThreadJobs
+
+_SECONDS_TO_WIND_DOWN = 2
+
+
+@dataclass(frozen=True)
+class Connection:
+    settings: Settings
+    client: Client
+    # These run the sessions that this process wakes, and its jobs. None when a server does.
+    engine: LocalEngine | None
+    chores: Chores | None = None
+
+    def note(self, kind: str, *about: str) -> Note:
+        """Kept apart for each server, since each has its own scopes and sessions."""
+        return Note(self.settings.home, kind, self.settings.url, *about)
+
+    def take_up_distillation(self) -> None:
+        if self.chores:
+            self.chores.take_up_distillation()
+
+    def stop_distillation(self) -> None:
+        if self.chores:
+            self.chores.stop_distillation()
+
+
+@contextmanager
+def connect() -> Iterator[Connection]:
+    settings = Settings.from_environment()
+    if settings.url:
+        yield Connection(settings, Client(settings.url, settings.token), None)
+        return
+
+    from tenure.api.in_process import InProcess
+    from tenure.wiring import on_this_machine
+
+    engine, jobs = WatchedEngine(), ThreadJobs()
+    tenure = on_this_machine(settings, engine, jobs)
+    engine.attach(tenure)
+    jobs.attach(tenure)
+    chores = Chores(tenure, jobs)
+    yield Connection(settings, Client(transport=InProcess(tenure)), engine, chores)
+    # A step that was interrupted needs a moment to notice, and to end its shell command.
+    engine.wait_until_idle(_SECONDS_TO_WIND_DOWN)
+    if engine.has_worked:
+        chores.take_up_all()
+    chores.finish()

@@ -1,0 +1,196 @@
+"""Sessions, plans, gates and events in words."""
+
+from collections.abc import Mapping
+from typing import Any, assert_never
+
+from pydantic import ValidationError
+from rich.text import Text
+
+from tenure.api.bodies.sessions import SessionEvent
+from tenure.models.port import Block, text_of
+from tenure.plans.plan import Plan, Step
+from tenure.sessions import events
+from tenure.sessions.head import Gate
+from tenure.sessions.view import Session
+from tenure.text import one_line
+from tenure_cli.output import json_text, local_time, plain, styled, symbol
+
+_STEP_MARKS = {
+    "pending": ("○", "[ ]", ""),
+    "in_progress": ("◐", "[>]", "bold cyan"),
+    "completed": ("✓", "[x]", "green"),
+    "failed": ("✗", "[!]", "red"),
+}
+_STATUS_STYLES = {"running": "cyan", "completed": "green", "failed": "red", "cancelled": "dim"}
+_ARGUMENT_CHARS = 90
+
+
+def decisions(session: Session) -> list[Gate]:
+    """The open gates that need more than the next message."""
+    return [gate for gate in session.gates if gate.kind != "message"]
+
+
+def status(session: Session) -> Text:
+    if session.status != "waiting":
+        return Text(session.status, _STATUS_STYLES[session.status])
+    kinds = ", ".join(dict.fromkeys(gate.kind for gate in session.gates))
+    return Text(f"waiting ({kinds})", "yellow" if decisions(session) else "")
+
+
+def step_line(step: Step, *, whole: bool = False) -> Text:
+    fancy, simple, style = _STEP_MARKS[step.status]
+    line = Text.assemble(
+        "  ", (symbol(fancy, simple), style), " ", styled(step.name, style or "bold"), "  "
+    )
+    line.append(plain(step.description if whole else one_line(step.description, 100)))
+    if whole and step.depends_on:
+        line.append(plain(f" (after {', '.join(step.depends_on)})"), "dim")
+    if step.status == "failed" and step.result:
+        line.append(plain(f" ({one_line(step.result, 200)})"), "red")
+    return line
+
+
+def checklist(plan: Plan, *, whole: bool = False) -> Text:
+    return Text("\n").join(step_line(step, whole=whole) for step in plan.steps)
+
+
+def brief(call: Block) -> str:
+    """A tool call's name and first argument."""
+    arguments = call["input"] if isinstance(call["input"], dict) else {}
+    first = json_text(next(iter(arguments.values()))) if arguments else ""
+    return f"{call['name']} {one_line(first, _ARGUMENT_CHARS)}".rstrip()
+
+
+def proposal(gate: Gate) -> Plan:
+    return Plan.model_validate({"steps": gate.payload["steps"]})
+
+
+def gate_text(gate: Gate) -> Text:
+    """All that a person needs to decide. Nothing that would be approved is left out."""
+    payload = gate.payload
+    if gate.kind == "plan":
+        title, body = "Proposed plan", checklist(proposal(gate), whole=True)
+    elif gate.kind == "tool":
+        title, body = f"The agent asks to run {payload['tool']}", _arguments(payload["input"])
+        if payload.get("possibly_done"):
+            warning = "\n  Possibly done: an earlier attempt was cut off, and may have run."
+            body.append(warning, "bold yellow")
+    elif gate.kind == "limit":
+        title, body = _limit(payload)
+    else:
+        title, body = "The run is paused", _arguments(payload)
+    about = f"gate {gate.id}"
+    if gate.kind != "pause" and "for" in payload:
+        about += f", for {one_line(payload['for'], 100)}"
+    if gate.deadline:
+        about += f", answered {json_text(gate.default or {})} at {local_time(gate.deadline)}"
+    return Text.assemble(styled(title, "bold"), styled(f" ({about})\n", "dim"), body)
+
+
+def is_failed_step(gate: Gate) -> bool:
+    payload = gate.payload
+    return gate.kind == "pause" and payload.get("name") == "step failed" and "step" in payload
+
+
+def _limit(payload: Mapping[str, Any]) -> tuple[str, Text]:
+    name, used, grant = payload["limit"], payload["used"], payload["grant"]
+    spelled = "${:,.2f}".format if name == "cost" else "{:,}".format
+    more = f"{spelled(grant)} more" if grant else "it to go on"
+    title = {"tokens": "its limit on tokens", "cost": "its limit on estimated cost"}.get(name, name)
+    return f"The run has reached {title}", styled(
+        f"  Used: {spelled(used)}. Approving allows {more}."
+    )
+
+
+def _arguments(arguments: Mapping[str, Any]) -> Text:
+    lines = []
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else json_text(value)
+        # A margin, so that a value's later lines cannot pass for other arguments.
+        shown = plain(text).replace("\n", f"\n    {symbol('│', '|')} ")
+        lines.append(Text.assemble(styled(f"  {one_line(name, 200)}: ", "dim"), (shown, "cyan")))
+    return Text("\n").join(lines) if lines else Text("  (no arguments)", "dim")
+
+
+def next_commands(session: Session) -> list[tuple[str, str]]:
+    """What a person might want next, and the command for each."""
+    if session.status in ("running", "failed"):
+        wish = "Try again" if session.status == "failed" else "Follow it"
+        return [(wish, f"tenure session resume {session.id}")]
+    commands = []
+    for gate in session.gates:
+        answer = f"tenure session answer {session.id} '{{}}' --gate {gate.id}"
+        if gate.kind == "message":
+            commands.append(("Continue", f'tenure session send {session.id} "TEXT"'))
+        elif is_failed_step(gate):
+            skipping = answer.replace("{}", '{"skip": true}')
+            commands += [(f"Retry {gate.id}", answer), (f"Skip {gate.id}", skipping)]
+        elif gate.kind == "pause":
+            commands.append((f"Answer {gate.id}", answer))
+        else:
+            rejection = answer.replace("{}", '{"rejected": true, "reason": "WHY"}')
+            commands += [(f"Approve {gate.id}", answer), (f"Reject {gate.id}", rejection)]
+    return commands
+
+
+def recorded(item: Mapping[str, Any]) -> str:
+    """One thing that distillation took from the talk."""
+    return f"{item['kind']}: {one_line(item['text'], 300)}"
+
+
+def understood(event: SessionEvent) -> events.Happening | None:
+    """None for an event from a later release's server."""
+    try:
+        return events.Event.model_validate({**dict(event), "what": dict(event)}).what
+    except ValidationError:
+        return None
+
+
+def happening(what: events.Happening) -> tuple[str, str]:
+    """An event as a line of the log: who or what, and the details."""
+    match what:
+        case events.Started():
+            model = what.model and f", model {what.model}"
+            return "started", f"agent {what.agent}, scope {what.scope}{model}"
+        case events.MessageReceived():
+            return "message", what.text
+        case events.TurnStarted():
+            return "turn", f"takes up message {what.message}"
+        case events.ModelReplied():
+            calls = [block for block in what.content if block["type"] == "tool_use"]
+            lines = [f"calls {call['name']} {json_text(call['input'])}" for call in calls]
+            return "agent", "\n".join([text_of(what.content), *lines]).strip()
+        case events.ToolReturned():
+            return "tool error" if what.is_error else "tool", f"{what.name}: {what.text}"
+        case events.PlanChanged():
+            return "plan", ", ".join(f"{name}: {state}" for name, state in what.steps.items())
+        case events.TurnEnded():
+            return "turn", "cut short" if what.reply is None else "ended"
+        case events.GateOpened():
+            details = json_text(what.payload) if what.payload else ""
+            return "gate", f"{what.gate} ({what.kind}) opened {details}".rstrip()
+        case events.GateAnswered():
+            by = f" by {what.by}" if what.by else ""
+            return "gate", f"{what.gate} answered {json_text(what.answer)}{by}"
+        case events.GateWithdrawn():
+            return "gate", f"{what.gate} closed"
+        case events.ContextAssembled():
+            return "context", ", ".join(str(layer.get("name")) for layer in what.layers)
+        case events.ChildStarted():
+            return "child", f"{what.session} started: {what.purpose}"
+        case events.ChildEnded():
+            return "child", f"{what.session} {what.status}: {what.purpose}"
+        case events.TaskEnded():
+            return "task", f"{what.name} failed: {what.error}" if what.error else what.name
+        case events.MemoryRecorded():
+            return "recorded", "\n".join(map(recorded, what.items))
+        case events.Completed():
+            return "completed", ""
+        case events.Notice():
+            return "notice", what.text
+        case events.Failed():
+            return "failed", what.error
+        case events.Intervened():
+            return what.type, f"by {what.by}" if what.by else ""
+        case _:
+            assert_never(what)

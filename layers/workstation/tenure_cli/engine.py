@@ -1,0 +1,94 @@
+"""The local engine: a short loop over the same steps that the state machine calls."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from tenure.errors import TenureError, Unavailable
+from tenure.sessions.head import Position
+from tenure.sessions.retries import RetryPolicy
+from tenure.storage.leases import Busy
+
+if TYPE_CHECKING:
+    from tenure.wiring import Tenure
+
+_SECONDS_BETWEEN_KNOCKS = 0.05
+
+logger = logging.getLogger(__name__)
+
+
+class LocalEngine:
+    """Gives each running session a thread. A waiting one has none: the table holds the wait."""
+
+    def __init__(self, retries: RetryPolicy | None = None) -> None:
+        self._retries = retries or RetryPolicy()
+        self._tenure: Tenure | None = None
+        self._threads: set[threading.Thread] = set()
+        self._changed = threading.Condition()
+        # Hears (session id, text) as a model writes.
+        self.on_text: Callable[[str, str], None] = lambda session_id, text: None
+
+    def attach(self, tenure: "Tenure") -> None:
+        """Until this is called, sessions that are woken stay owed."""
+        self._tenure = tenure
+
+    def start(self, position: Position) -> None:
+        if self._tenure is None:
+            return
+        # A daemon, since being killed at any moment is safe.
+        thread = threading.Thread(target=self._execute, args=(self._tenure, position), daemon=True)
+        with self._changed:
+            self._threads.add(thread)
+        thread.start()
+
+    def resume(self, token: str, position: Position) -> bool:
+        """Nothing parks here, so a token can only be one that came with data from AWS."""
+        return False
+
+    def wait_until_idle(self, timeout: float | None = None) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._threads, timeout)
+
+    def _execute(self, tenure: "Tenure", position: Position) -> None:
+        try:
+            drive(
+                tenure, position, self._retries, lambda text: self.on_text(position.session, text)
+            )
+        finally:
+            with self._changed:
+                self._threads.discard(threading.current_thread())
+                self._changed.notify_all()
+
+
+def drive(
+    tenure: "Tenure", position: Position, retries: RetryPolicy, on_text: Callable[[str], None]
+) -> None:
+    """Run steps until the session waits or ends, or another execution takes it over."""
+    failures = 0
+    while position.next not in ("wait", "end"):
+        try:
+            position, failures = tenure.steps.run(position, on_text), 0
+        except Busy:
+            time.sleep(_SECONDS_BETWEEN_KNOCKS)
+        except Unavailable as fault:
+            failures += 1
+            if failures > retries.retries:
+                return _give_up(tenure, position, str(fault))
+            delay = retries.delay(failures, fault.retry_after)
+            time.sleep(delay if fault.retry_after else random.uniform(delay / 2, delay))
+        except TenureError as error:
+            return _give_up(tenure, position, str(error))
+        except Exception as error:
+            logger.debug("A step of session %s failed", position.session, exc_info=True)
+            return _give_up(tenure, position, f"A step failed: {type(error).__name__}: {error}.")
+    return None
+
+
+def _give_up(tenure: "Tenure", position: Position, error: str) -> None:
+    # If even this write fails, the session stays owed and the sweeper finds it.
+    with suppress(TenureError):
+        tenure.steps.give_up(position, error)

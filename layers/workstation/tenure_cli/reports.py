@@ -1,0 +1,83 @@
+"""`research --out`: the file is written by whichever command sees the session to its report.
+
+Anyone with the API's token can set a session's labels, so a label never decides where to write.
+It only points to a note that this machine made when the person asked.
+"""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from tenure.client import every
+from tenure.errors import InvalidInput, TenureError
+from tenure.knowledge.footnotes import with_sources
+from tenure.sessions.view import Session
+from tenure.text import storable
+from tenure_cli import output
+from tenure_cli.connection import Connection
+
+_KEY_LABEL = "out_key"
+
+
+@dataclass(frozen=True)
+class ReportRequest:
+    path: Path
+    key: str
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {"out": storable(str(self.path)), _KEY_LABEL: self.key}
+
+    def remember(self, connection: Connection, session_id: str | None = None) -> None:
+        """Called before the session starts, in case of a crash, and again once it has an id."""
+        connection.note("report", self.key).write({"path": str(self.path), "session": session_id})
+
+
+def request_report(path: Path) -> ReportRequest:
+    """Refuse a file that cannot be written now, rather than after the research."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_dir():
+            raise InvalidInput(f"--out names the folder {path}; name a file, such as report.md.")
+        if not target.parent.is_dir():
+            raise InvalidInput(f"--out needs the folder {target.parent}; create it first.")
+        if not os.access(target if target.exists() else target.parent, os.W_OK):
+            raise InvalidInput(f"Cannot write {path}; check its permissions.")
+    except OSError as error:
+        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
+    return ReportRequest(target, secrets.token_hex(16))
+
+
+def write_report(connection: Connection, session: Session, report: str, seq: int) -> None:
+    """Write it once, if this machine asked for it, so that a follow-up does not replace it."""
+    if _KEY_LABEL not in session.labels:
+        return
+    note = connection.note("report", session.labels[_KEY_LABEL])
+    wanted = note.read()
+    if not wanted or wanted["session"] not in (None, session.id):
+        return
+    if session.plan is None and _plan_turned_down(connection, session, seq):
+        return
+    path = Path(wanted["path"])
+    cited = connection.client.documents.check_citations(session.scope, report)
+    report = with_sources(report, cited.items)
+    try:
+        path.write_text(output.plain(report).removesuffix("\n") + "\n", encoding="utf-8")
+    except OSError as error:
+        raise TenureError(
+            f"Cannot write {path}: {error.strerror}. The report is safe: "
+            f"`tenure session resume {session.id}` tries again."
+        ) from None
+    note.forget()
+    output.note(f"Wrote the report to {path}", style="")
+
+
+def _plan_turned_down(connection: Connection, session: Session, seq: int) -> bool:
+    """What an agent says to a rejected plan, in the turn that ends at `seq`, is no report."""
+    for event in every(connection.client.sessions.events, session.id, before=seq):
+        if event.type == "turn_started":
+            break
+        if event.type == "gate_opened" and event.kind == "plan":
+            return True
+    return False

@@ -1,0 +1,128 @@
+"""`tenure serve`: the API, the engine and the sweeper in one process."""
+
+import errno
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import uvicorn
+
+from tenure.errors import InvalidInput, TenureError
+from tenure.settings import Settings
+from tenure.wiring import Tenure, on_this_machine
+from tenure_cli.asgi import Application
+from tenure_cli.engine import LocalEngine
+from tenure_cli.issued_tokens import IssuedTokens
+from tenure_cli.jobs import ThreadJobs
+from tenure_cli.tokens import identify, server_token
+
+HOST = "127.0.0.1"
+
+_REQUESTS_AT_ONCE = 32
+_SECONDS_BETWEEN_SWEEPS = 1.0
+_SECONDS_TO_FINISH_REQUESTS = 2
+
+logger = logging.getLogger(__name__)
+
+
+def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until SIGINT or SIGTERM. `announce` hears the address once it takes connections."""
+    engine, jobs = LocalEngine(), ThreadJobs()
+    tenure = on_this_machine(settings, engine, jobs)
+    engine.attach(tenure)
+    jobs.attach(tenure)
+    server = Server(tenure, server_token(settings), port)
+    with _on_signals(server.stop):
+        announce(server.url)
+        server.run()
+
+
+class Server:
+    """Listens from the moment it is made. Port 0 takes any free port."""
+
+    def __init__(self, tenure: Tenure, token: str, port: int) -> None:
+        self._tenure = tenure
+        self._socket = _listen(port)
+        self.url = f"http://{HOST}:{self._socket.getsockname()[1]}"
+        self._threads = ThreadPoolExecutor(_REQUESTS_AT_ONCE, "request")
+        issued = IssuedTokens(tenure.store)
+        config = uvicorn.Config(
+            Application(
+                tenure,
+                lambda header: identify(header, token, issued, tenure.clock()),
+                self._threads,
+            ),
+            lifespan="off",
+            ws="none",
+            # Queries hold scopes and keys, which stay out of logs.
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+        )
+        self._uvicorn = uvicorn.Server(config)
+
+    def run(self) -> None:
+        stopped = threading.Event()
+        threading.Thread(target=keep_sweeping, args=(self._tenure, stopped), daemon=True).start()
+        try:
+            self._uvicorn.run([self._socket])
+        finally:
+            stopped.set()
+            self._socket.close()
+            self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def keep_sweeping(
+    tenure: Tenure, stopped: threading.Event, seconds: float = _SECONDS_BETWEEN_SWEEPS
+) -> None:
+    """The first sweep takes up whatever the last process left, without waiting for it to be due."""
+    early, last_fault = True, ""
+    while not stopped.is_set():
+        try:
+            tenure.sweep(early=early)
+            early, last_fault = False, ""
+        except Exception as error:
+            fault = str(error) if isinstance(error, TenureError) else type(error).__name__
+            if fault != last_fault:
+                logger.warning("A sweep failed, and will be tried again: %s", fault)
+            last_fault = fault
+        stopped.wait(seconds)
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InvalidInput("A port is a number from 1 to 65535, or 0 for any that is free.")
+    # asyncio turns off Nagle's delay only on sockets that name their protocol.
+    listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((HOST, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        cause = "it is already in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise TenureError(
+            f"Cannot listen on port {port}: {cause}. Choose another with --port."
+        ) from None
+    return listener
+
+
+@contextmanager
+def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    # uvicorn raises the signal again after it stops; with this handler, that ends nothing.
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    earlier = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

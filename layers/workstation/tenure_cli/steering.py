@@ -1,0 +1,121 @@
+"""What the session, agent and workflow commands all do to a session."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from tenure.errors import Conflict, InvalidInput
+from tenure.models.port import OFFLINE_MODEL
+from tenure.sessions.view import Session
+from tenure_cli import describing, output
+from tenure_cli.connection import Connection
+from tenure_cli.following import Follower, print_next_commands
+from tenure_cli.options import json_object
+
+
+class Mode(StrEnum):
+    TERMINAL = "terminal"
+
+
+ModeOption = Annotated[
+    Mode | None, typer.Option("--mode", help="`terminal` opens the chat, also on piped input.")
+]
+
+
+def announce(session: Session) -> None:
+    """The id comes first, since it is all that a person needs after a crash."""
+    model = session.model and f", model {session.model}"
+    output.note(f"Session {session.id} (scope {session.scope}{model})", style="")
+    if session.model == OFFLINE_MODEL:
+        output.note(
+            f"{OFFLINE_MODEL} is no language model: it searches the documents and quotes the best "
+            "passages. For a written answer, set ANTHROPIC_API_KEY or pass --model.",
+            style="yellow",
+        )
+
+
+def show(session: Session, as_json: bool) -> None:
+    if as_json:
+        output.print_json(session)
+        return
+    usage = session.usage
+    cached = usage.cache_read_input_tokens
+    read = usage.input_tokens + cached + usage.cache_creation_input_tokens
+    fields: dict[str, str | Text] = {
+        "session": session.id,
+        "title": session.title,
+        "agent": session.agent,
+        "scope": session.scope,
+        "model": session.model,
+        "status": describing.status(session),
+        "queued": output.counted(session.queued, "message") if session.queued else "",
+        "tokens": f"{read:,} in ({cached:,} cached), {usage.output_tokens:,} out",
+        "cost": f"about ${session.cost:,.2f}" if session.cost >= 0.005 else "",
+        "part of": session.parent or "",
+        "at work": ", ".join(f"{purpose} ({id})" for id, purpose in session.children.items()),
+        "updated": output.local_time(session.updated_at),
+        "error": session.error or "",
+        "output": "" if session.output is None else output.json_text(session.output),
+    }
+    output.print_fields({name: value for name, value in fields.items() if value})
+    gates = describing.decisions(session)
+    if session.plan and not any(gate.kind == "plan" for gate in gates):
+        output.say(output.styled("\nPlan", "bold"))
+        output.say(describing.checklist(session.plan, whole=True))
+    if session.reply:
+        output.say(output.styled("\nLatest reply", "bold"))
+        output.print_reply(session.reply)
+    for gate in gates:
+        output.out.print()
+        output.say(describing.gate_text(gate))
+    print_next_commands(session, to_stderr=not gates)
+
+
+def answer(
+    connection: Connection, session_id: str, text: str, gate: str | None, as_json: bool
+) -> None:
+    given = json_object(text, "The answer")
+    follower = Follower.from_now(connection, session_id, as_json)
+    session = follower.session
+    gate = _only_gate(session) if gate is None else gate
+    if connection.client.sessions.answer(session.id, gate, given).seq == session.seq:
+        # A repeat of an earlier answer, whose outcome the person may never have seen.
+        follower.recall_reply()
+    follower.follow()
+    follower.finish()
+
+
+def resume(connection: Connection, session_id: str, as_json: bool, *, chat: bool = False) -> None:
+    follower = Follower.from_now(connection, session_id, as_json)
+    announce(follower.session)
+    follower.recall_reply()
+    connection.client.sessions.resume(follower.session.id)
+    carry_on(follower, chat=chat)
+
+
+def carry_on(follower: Follower, *, chat: bool = False) -> None:
+    if chat:
+        from tenure_cli.chat import Chat
+
+        Chat(follower).run()
+    else:
+        follower.follow()
+        follower.finish()
+
+
+def _only_gate(session: Session) -> str:
+    """Named or not, a gate is never guessed where a repeated command could approve another."""
+    see = f"`tenure session show {session.id}`"
+    if not session.gates:
+        raise Conflict(f"Session {session.id} is {session.status}, with no open gate; see {see}.")
+    if len(session.gates) > 1:
+        gates = ", ".join(f"{gate.id} ({gate.kind})" for gate in session.gates)
+        raise InvalidInput(f"Several gates are open: {gates}. See {see}, and name one with --gate.")
+    gate = session.gates[0]
+    if gate.kind == "tool":
+        raise InvalidInput(
+            f"A tool call is answered by its gate's name. See {see}, and add `--gate {gate.id}`."
+        )
+    return gate.id
