@@ -1,0 +1,5 @@
+"""Dispatch: starts the steps that are ready. Takes a position and returns the next."""
+
+from tenure_functions import runtime
+
+handler = runtime.task(runtime.run_step)

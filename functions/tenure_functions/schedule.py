@@ -1,0 +1,12 @@
+"""From EventBridge Scheduler: a schedule's next time has come."""
+
+from tenure.schedules.alarms import Alarm
+from tenure.values import parse
+from tenure_functions import runtime
+
+
+@runtime.task
+def handler(event: runtime.Event) -> None:
+    alarm = parse(Alarm, event, "The alarm")
+    runtime.tenure().schedules.service.ring(alarm)
+    runtime.logger.info("Rang", schedule=alarm.id, at=alarm.at.isoformat())

@@ -1,0 +1,15 @@
+"""On a schedule: takes up whatever work is owed and overdue, and reports how much there was."""
+
+from tenure.backlog import measure_backlog, note_sweep
+from tenure_functions import runtime
+from tenure_functions.metrics import publish
+
+
+@runtime.task
+def handler(event: runtime.Event) -> dict[str, int]:
+    tenure = runtime.tenure()
+    publish(measure_backlog(tenure))
+    woken = tenure.sweep()
+    note_sweep(tenure)
+    runtime.logger.info("Swept", woken=woken)
+    return {"woken": woken}

@@ -1,0 +1,1 @@
+"""The CDK constructs and the stack. `tenure_infra.stack.TenureSystem` is the whole system."""

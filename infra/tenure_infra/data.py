@@ -1,0 +1,127 @@
+"""The table and the bucket. Both outlive the stack."""
+
+from collections.abc import Sequence
+
+from aws_cdk import Duration, RemovalPolicy
+from aws_cdk import aws_dynamodb as dynamodb
+from aws_cdk import aws_events as events
+from aws_cdk import aws_events_targets as targets
+from aws_cdk import aws_s3 as s3
+from constructs import Construct
+
+from tenure.storage.table import INDEX_NAMES
+from tenure_infra.functions import Functions
+from tenure_infra.needs import Need
+from tenure_infra.review import accept
+
+# As long as the table can be taken back, so that a restored table finds its blobs.
+_OLD_VERSIONS_KEPT = Duration.days(35)
+# A transaction is authorised by the actions in it.
+_ITEM_ACTIONS = ("GetItem", "BatchGetItem", "PutItem", "DeleteItem", "ConditionCheckItem", "Query")
+_OBJECT_ACTIONS: dict[Need, dict[str, Sequence[str]]] = {
+    Need.RECORDS: {"records": ("Get", "Put", "Delete")},
+    Need.WORKSPACES: {"workspaces": ("Get", "Put")},
+    Need.OFFER_UPLOADS: {"uploads": ("Put",)},
+    Need.READ_UPLOADS: {"uploads": ("Get", "Delete")},
+    Need.DOCTOR: {"doctor": ("Get", "Put", "Delete"), "workspaces": ("Delete",)},
+}
+
+
+class Data(Construct):
+    def __init__(
+        self, scope: Construct, id: str, functions: Functions, origins: Sequence[str]
+    ) -> None:
+        super().__init__(scope, id)
+        self.table = self._table()
+        self.bucket = self._bucket(origins)
+        table, bucket = self.table.table_arn, self.bucket.bucket_arn
+        names = {"TENURE_TABLE": self.table.table_name, "TENURE_BUCKET": self.bucket.bucket_name}
+        functions.set(Need.RECORDS, names)
+        functions.allow(Need.RECORDS, [f"dynamodb:{each}" for each in _ITEM_ACTIONS], [table])
+        indexes = [f"{table}/index/{name}" for name in INDEX_NAMES]
+        functions.allow(Need.RECORDS, ["dynamodb:Query"], indexes)
+        # Without this, S3 calls a missing object forbidden.
+        functions.allow(Need.RECORDS, ["s3:ListBucket"], [bucket])
+        for need, folders in _OBJECT_ACTIONS.items():
+            for folder, verbs in folders.items():
+                actions = [f"s3:{verb}Object" for verb in verbs]
+                functions.allow(need, actions, [f"{bucket}/{folder}/*"], "One folder's objects.")
+        self._ingest_uploads(functions)
+
+    def _table(self) -> dynamodb.Table:
+        table = dynamodb.Table(
+            self,
+            "Table",
+            partition_key=_key("pk"),
+            sort_key=_key("sk"),
+            billing_mode=dynamodb.BillingMode.PAY_PER_REQUEST,
+            encryption=dynamodb.TableEncryption.AWS_MANAGED,
+            point_in_time_recovery_specification=dynamodb.PointInTimeRecoverySpecification(
+                point_in_time_recovery_enabled=True
+            ),
+            deletion_protection=True,
+            removal_policy=RemovalPolicy.RETAIN,
+        )
+        for index in INDEX_NAMES:
+            table.add_global_secondary_index(
+                index_name=index, partition_key=_key(f"{index}_pk"), sort_key=_key(f"{index}_sk")
+            )
+        return table
+
+    def _bucket(self, origins: Sequence[str]) -> s3.Bucket:
+        day = Duration.days(1)
+        bucket = s3.Bucket(
+            self,
+            "Bucket",
+            block_public_access=s3.BlockPublicAccess.BLOCK_ALL,
+            encryption=s3.BucketEncryption.S3_MANAGED,
+            enforce_ssl=True,
+            versioned=True,
+            removal_policy=RemovalPolicy.RETAIN,
+            # Any distribution, since the console's own policy names this bucket. The signed URL
+            # is the permit, and the origin only spares browsers a refusal.
+            cors=[
+                s3.CorsRule(
+                    allowed_methods=[s3.HttpMethods.PUT],
+                    allowed_origins=["https://*.cloudfront.net", *origins],
+                    allowed_headers=["*"],
+                )
+            ],
+            lifecycle_rules=[
+                s3.LifecycleRule(
+                    noncurrent_version_expiration=_OLD_VERSIONS_KEPT,
+                    expired_object_delete_marker=True,
+                    abort_incomplete_multipart_upload_after=day,
+                ),
+                s3.LifecycleRule(
+                    prefix="uploads/", expiration=day, noncurrent_version_expiration=day
+                ),
+            ],
+        )
+        accept(bucket, "S1", "Only the functions reach it, and their calls are traced and logged.")
+        return bucket
+
+    def _ingest_uploads(self, functions: Functions) -> None:
+        # Set directly, since the CDK's own switch deploys a custom resource.
+        resource = self.bucket.node.default_child
+        assert isinstance(resource, s3.CfnBucket)
+        resource.add_property_override(
+            "NotificationConfiguration.EventBridgeConfiguration.EventBridgeEnabled", True
+        )
+        detail = {
+            "bucket": {"name": [self.bucket.bucket_name]},
+            "object": {"key": [{"prefix": "uploads/"}]},
+        }
+        ingest = functions.all["ingest"]
+        events.Rule(
+            self,
+            "Uploaded",
+            event_pattern=events.EventPattern(
+                source=["aws.s3"], detail_type=["Object Created"], detail=detail
+            ),
+            targets=[targets.LambdaFunction(ingest, dead_letter_queue=functions.dead_letters)],
+        )
+
+
+def _key(name: str) -> dynamodb.Attribute:
+    return dynamodb.Attribute(name=name, type=dynamodb.AttributeType.STRING)

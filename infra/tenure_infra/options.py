@@ -1,0 +1,107 @@
+"""What a deployment may choose: the fields of `tenure-stack.yaml`. This module needs no CDK."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from tenure.agents.fields import Section
+from tenure.agents.problems import explain
+from tenure.agents.yaml_file import read_yaml
+from tenure.encoding import decode
+from tenure.errors import InvalidInput
+from tenure.models.catalog import check_model_name
+
+DEFAULT_FILE = "tenure-stack.yaml"
+# An issuer sends the browser only to addresses that it knows, port and all.
+LOGIN_CALLBACK = "http://localhost:8765/callback"
+
+Architecture = Literal["arm64", "x86_64"]
+
+
+def _model(name: str) -> str:
+    try:
+        return check_model_name(name)
+    except InvalidInput as error:
+        raise ValueError(str(error)) from None
+
+
+def _secret(name: str) -> str:
+    if name.startswith("sk-") or "://" in name:
+        raise ValueError("give the name or ARN of a Secrets Manager secret, not the secret itself")
+    return name
+
+
+Email = Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+\.[^@\s]+$")]
+Origin = Annotated[str, Field(pattern=r"^https?://[\w.-]+(:\d+)?$")]
+# No `@`, since a password in it would be in the template.
+Address = Annotated[str, Field(pattern=r"^https://[\w.-]+(:\d+)?(/[\w./-]*)?$")]
+Secret = Annotated[str, AfterValidator(_secret), Field(pattern=r"^[\w/+=.@!:-]+$")]
+
+
+class Issuer(Section):
+    url: Address
+    client_id: str
+    # Holds values such as `role:work` and `scope:acme`.
+    groups_claim: str = "groups"
+    # Where the console fetches tokens from, if not from the issuer's own host.
+    token_origin: Origin | None = None
+
+
+class ExistingSearch(Section):
+    url: Address
+    # Of the domain or collection, so that the functions can be granted it.
+    arn: str = Field(pattern=r"^arn:[\w-]+:(es|aoss):[^*]+$")
+
+
+class Network(Section):
+    """Private subnets with a way out, for the functions that reach PostgreSQL."""
+
+    vpc_id: str = Field(pattern=r"^vpc-\w+$")
+    subnet_ids: tuple[str, ...] = Field(min_length=1)
+
+
+class Options(Section):
+    name: str = Field(default="Tenure", pattern=r"^[A-Za-z][A-Za-z0-9-]{0,127}$")
+    admin_email: Email | None = None
+    notify_email: Email | None = None
+    model: Annotated[str, AfterValidator(_model)] | None = None
+    anthropic_secret: Secret | None = None
+    database_secrets: tuple[Secret, ...] = ()
+    embeddings: bool = True
+    opensearch: ExistingSearch | None = None
+    issuer: Issuer | None = None
+    network: Network | None = None
+    cors_origins: tuple[Origin, ...] = ()
+    requests_per_second: int = Field(default=50, ge=1, le=5_000)
+    shell: bool = False
+    workflows: Path | None = None
+    skills: Path | None = None
+    architecture: Architecture = "arm64"
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.issuer and self.admin_email:
+            raise ValueError("`admin_email` is for Tenure's own pool; remove it or `issuer`")
+        if (self.model or "").startswith("anthropic/") and not self.anthropic_secret:
+            raise ValueError("that model needs `anthropic_secret`; a `bedrock/` one needs no key")
+        return self
+
+
+def load_options(path: Path | None = None) -> Options:
+    """Without a path, `tenure-stack.yaml` here, if there is one. Folders are relative to it."""
+    if path is None:
+        return load_options(Path(DEFAULT_FILE)) if Path(DEFAULT_FILE).exists() else Options()
+    try:
+        document = read_yaml(decode(path.read_bytes(), str(path)), str(path))
+        options = Options.model_validate(document.data or {})
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise InvalidInput(explain(error, str(path), document.lines, Options)) from None
+    named = {"workflows": options.workflows, "skills": options.skills}
+    folders = {name: (path.parent / each).resolve() for name, each in named.items() if each}
+    for name, folder in folders.items():
+        if not folder.is_dir():
+            raise InvalidInput(f"{path}: `{name}` names {folder}, which is not a folder.")
+    return options.model_copy(update=folders)
