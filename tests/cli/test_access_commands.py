@@ -1,0 +1,120 @@
+"""`tenure token`, `login` and `deploy`."""
+
+import base64
+import hashlib
+import json
+import os
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx2
+import pytest
+
+from tenure.client.logins import KeptLogin
+from tenure_cli.browser_sign_in import sign_in
+from tenure_cli.deploying import Cdk
+from tests.support.aws import mocked_aws
+from tests.support.cli import served, tenure
+from tests.support.programs import program
+
+
+def test_an_issued_token_works_within_its_grant_until_it_is_revoked(home, tmp_path, monkeypatch):
+    token = tenure("token", "create", "reviewer", "--role", "READ", "--scope", "acme").out.strip()
+    with served() as url:
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setenv("TENURE_HOME", str(tmp_path / "elsewhere"))
+            elsewhere.setenv("TENURE_URL", url)
+            assert tenure("login", "--json", stdin=f"{token}\n").json["role"] == "read"
+            assert tenure("session", "list", "--json").json["items"] == []
+            assert "no access" in tenure("memory", "show", "--scope", "other", status=1).err
+        tenure("token", "revoke", "reviewer")
+        assert (
+            httpx2.get(f"{url}/v1/me", headers={"authorization": f"Bearer {token}"}).status_code
+            == 401
+        )
+    assert token.encode() not in (home / "tenure.db").read_bytes()
+
+
+@contextmanager
+def issuer(asked):
+    """Yields its URL, and adds each request for tokens to `asked`. They have expired already."""
+
+    class Pages(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer(authorization_endpoint=f"{url}/authorize", token_endpoint=f"{url}/token")
+
+        def do_POST(self):
+            asked.append(
+                dict(parse_qsl(self.rfile.read(int(self.headers["content-length"])).decode()))
+            )
+            self.answer(id_token=f"token-{len(asked)}", refresh_token="again")
+
+        def answer(self, **body):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Pages) as server:
+        url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield url
+        finally:
+            server.shutdown()
+
+
+def test_signing_in_proves_its_code_ignores_a_forged_one_and_renews_itself(home):
+    asked, page = [], {}
+
+    def browse(address):
+        page.update(parse_qsl(urlsplit(address).query))
+        back = page["redirect_uri"].replace("localhost", "127.0.0.1")
+        answers = [{"state": "forged", "code": "theirs"}, {"state": page["state"], "code": "ours"}]
+        threading.Thread(target=lambda: [httpx2.get(back, params=each) for each in answers]).start()
+
+    with issuer(asked) as url:
+        kept = KeptLogin(home, "https://api.invalid")
+        kept.save(sign_in(url, "cli", browse))
+        assert kept.token() == "token-2"
+
+    proof = base64.urlsafe_b64encode(hashlib.sha256(asked[0]["code_verifier"].encode()).digest())
+    assert (asked[0]["code"], proof.decode().rstrip("=")) == ("ours", page["code_challenge"])
+    assert asked[1]["refresh_token"] == "again"
+
+
+def test_deploy_prepares_a_new_account_and_says_where_things_are(tmp_path, monkeypatch):
+    program("node")
+    outputs = {"Tenure": {"ApiUrl": "https://api.example", "ConsoleUrl": "https://see.example"}}
+    (npx := tmp_path / "npx").write_text(
+        f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\n'
+        "for each; do case $each in --outputs-file=*)\n"
+        f"echo '{json.dumps(outputs)}' > ${{each#*=}};; esac; done\n"
+    )
+    npx.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setattr(Cdk, "synthesize", lambda self, folder: folder)
+    assert "--yes" in tenure("deploy", status=2).err
+    with mocked_aws():
+        result = tenure("deploy", "--yes")
+
+    prepared, deployed = (tmp_path / "calls").read_text().splitlines()
+    assert "bootstrap aws://123456789012/us-east-1" in prepared and " deploy " in deployed
+    assert "https://see.example" in result.out and "tenure login https://api.example" in result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("shel: true", "`shell`"),
+        ("anthropic_secret: sk-ant-123", "not the secret itself"),
+        ("model: anthropic/claude-sonnet-5-6", "needs `anthropic_secret`"),
+        ("workflows: nowhere", "not a folder"),
+    ],
+)
+def test_a_mistake_in_the_options_is_named_before_anything_is_built(tmp_path, text, cause):
+    (tmp_path / "tenure-stack.yaml").write_text(text)
+
+    error = tenure("deploy", "--yes", status=2).err
+    assert cause in " ".join(error.split()) and "sk-ant-123" not in error

@@ -1,0 +1,53 @@
+import pytest
+from playwright.sync_api import expect
+
+from tenure_cli.tokens import link_token
+from tests.support.browser import chromium
+from tests.support.http import TOKEN, serving
+from tests.support.programs import program
+
+expect.set_options(timeout=30_000)
+
+
+# For a module at a time, since Playwright keeps an event loop running in this thread.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium(program("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def tabs(browser):
+    """A browser profile. An error in a script, or a breach of the policy, fails the test."""
+    context, faults = browser.new_context(), []
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    context.on(
+        "dialog",
+        lambda dialog: (
+            dialog.accept() if dialog.type == "confirm" else faults.append(dialog.dismiss())
+        ),
+    )
+    yield context
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def url(local_rig):
+    with serving(local_rig.tenure) as url:
+        yield url
+
+
+@pytest.fixture
+def visit(url, tabs, local_rig):
+    """Opens a page of the console in a new tab, signed in by a link."""
+
+    def visit(place):
+        page = tabs.new_page()
+        page.goto(f"{url}/#token={link_token(TOKEN, local_rig.now())}")
+        expect(page.get_by_role("navigation")).to_be_visible()
+        page.goto(f"{url}/#/{place}")
+        return page
+
+    return visit

@@ -1,0 +1,1 @@
+from tests.support.learning import desk, local_desk  # noqa: F401

@@ -1,0 +1,97 @@
+import pytest
+
+from tenure.errors import InvalidInput
+from tenure.knowledge.records import MAX_FILE_BYTES
+from tests.support import files
+
+SENTENCE = "The ferry leaves at noon."
+# Short sections share a passage.
+RAIL = "Trains run all night. " * 40
+PAGE = f"<script>ferry()</script><h1>Rail</h1><p>{RAIL}</p><h1>Boats</h1><p>{SENTENCE}</p>"
+KINDS = {
+    "a.PDF": (lambda: files.pdf("Trains run all night.", SENTENCE), "page 2", ""),
+    "a.Docx": (lambda: files.word("Boats", SENTENCE), None, "Boats"),
+    "a.pptx": (lambda: files.slides(("Rail", "Trains."), ("Boats", SENTENCE)), "slide 2", "Boats"),
+    "a.xlsx": (lambda: files.sheet("Boats", ["what", "cost"], [SENTENCE, 3.5]), None, "Boats"),
+    "a.html": (PAGE.encode, None, "Boats"),
+    "a.md": (f"# Rail\n\n{RAIL}\n\n# Boats\n\n{SENTENCE}\n".encode, None, "Boats"),
+    "a.csv": (f"what,cost\n{SENTENCE},3\n".encode, None, ""),
+    "a.TXT": (SENTENCE.encode, None, ""),
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_passage_of_each_kind_of_file_is_found_with_its_place(client, name):
+    make, page, heading = KINDS[name]
+    assert client.documents.upload("acme", name, make()).status == "added"
+
+    hit = client.documents.search("acme", "ferries").items[0]
+
+    assert (hit.document, hit.page) == (name, page)
+    assert hit.heading.endswith(heading)
+    assert SENTENCE in client.documents.passage("acme", hit.label).text
+    assert "ferry()" not in client.documents.read("acme", name).text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_text_reads_the_same_however_it_was_saved(client, encoding):
+    text = "# Café\n\nThe menu’s crème brûlée costs €5, which is très cher.\n"
+    clean = client.documents.upload("acme", "clean.md", text.encode())
+    saved = client.documents.upload("acme", "saved.md", text.replace("\n", "\r\n").encode(encoding))
+
+    assert saved.document.version == clean.document.version
+
+
+@pytest.mark.parametrize(
+    "saved",
+    ["port;fee\nOban;3\n", "port\tfee\r\nOban\t3\r\n", "sep=;\nport;fee\n\nOban;3\n;\n"],
+)
+def test_a_table_reads_the_same_whatever_separates_its_cells(client, saved):
+    clean = client.documents.upload("acme", "clean.csv", b"port,fee\nOban,3\n")
+
+    other = client.documents.upload("acme", "saved.csv", saved.encode())
+
+    assert other.document.version == clean.document.version
+
+
+def test_rows_far_down_a_table_come_with_its_header(client):
+    rows = "".join(f"port{number},{number}\n" for number in range(2000))
+    client.documents.upload("acme", "fees.csv", f"Harbour fees\n\nport,fee\n{rows}".encode())
+
+    (hit,) = client.documents.search("acme", "port1900").items
+
+    assert "fee" in hit.columns and "port1900" in hit.text
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("scan.pdf", lambda: files.pdf(None), "scanned"),
+        ("locked.pdf", lambda: files.pdf(SENTENCE, password="x"), "encrypted"),
+        ("cut.pdf", lambda: files.pdf(SENTENCE)[:90], "corrupt"),
+        ("cut.docx", lambda: files.word("a", "b")[:900], "corrupt"),
+        ("fake.xlsx", lambda: b"just words", "corrupt"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why_and_keeps_the_old_version(client, name, make, cause):
+    client.documents.add("acme", name, SENTENCE)
+
+    upload = client.documents.upload("acme", name, make())
+
+    assert upload.status == "failed" and cause in upload.error
+    assert client.documents.read("acme", name).text == SENTENCE
+
+
+def test_a_scanned_page_among_others_is_named(client):
+    upload = client.documents.upload("acme", "a.pdf", files.pdf(SENTENCE, None))
+
+    assert "page 2" in upload.document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cause"),
+    [("a.doc", 9, "Save it as DOCX"), ("a.md", MAX_FILE_BYTES + 1, "50 MB")],
+)
+def test_the_wrong_kind_or_size_is_refused_before_it_is_sent(client, name, size, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        client.documents.upload("acme", name, b"x" * size)

@@ -1,0 +1,132 @@
+import base64
+import json
+import struct
+import subprocess
+import sys
+import zlib
+from types import SimpleNamespace
+
+import httpx2
+import pytest
+from anthropic import AnthropicBedrock
+
+from tenure.errors import InvalidInput
+from tenure.models import catalog
+from tenure.models.anthropic_model import AnthropicModel
+from tenure.models.port import OFFLINE_MODEL, ModelFailed, ModelRequest
+from tenure.models.router import ModelRouter
+from tenure.watch import Watch
+from tests.support.messages_api import MessagesApi, events_of, says
+
+OFFLINE = SimpleNamespace(reply=lambda request, watch: SimpleNamespace(text="offline"))
+HELLO = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]
+
+
+def ask(model, **environment):
+    return ModelRouter(OFFLINE, environment).reply(ModelRequest(model, [], HELLO, 99), Watch()).text
+
+
+@pytest.fixture
+def api():
+    with MessagesApi(lambda body: says(body["model"])) as api:
+        yield api
+
+
+def test_the_offline_model_answers_only_to_its_own_name():
+    assert ask(OFFLINE_MODEL) == "offline"
+    with pytest.raises(ModelFailed, match="ANTHROPIC_API_KEY"):
+        ask(catalog.DEFAULT_MODEL, ANTHROPIC_API_KEY=" ")
+    with pytest.raises(ModelFailed, match="not supported"):
+        ask("openai/gpt")
+
+
+def test_a_server_of_ones_own_needs_no_key(api):
+    assert ask("anthropic/org/model:8b", ANTHROPIC_BASE_URL=api.url) == "org/model:8b"
+
+
+def test_ollama_is_never_sent_the_anthropic_key(api):
+    host = api.url.removeprefix("http://")
+
+    assert ask("ollama/qwen3", OLLAMA_HOST=host, ANTHROPIC_API_KEY="sk-private") == "qwen3"
+    assert "sk-private" not in str(api.headers)
+
+
+def test_the_key_may_come_from_a_secret(api, monkeypatch):
+    monkeypatch.setattr("tenure.secrets.read_secret", {"prod/key": "sk-kept\n"}.get)
+
+    ask("anthropic/m", ANTHROPIC_BASE_URL=api.url, TENURE_ANTHROPIC_SECRET="prod/key")
+
+    assert api.headers[0]["authorization"] == "Bearer sk-kept"
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ({"ANTHROPIC_BASE_URL": "no scheme"}, "ANTHROPIC_BASE_URL"),
+        ({"ANTHROPIC_API_KEY": "“sk-pasted”"}, "Copy it again"),
+        ({"TENURE_MODEL_TIMEOUT": "soon"}, "TENURE_MODEL_TIMEOUT"),
+    ],
+)
+def test_a_bad_setting_is_named(api, setting, words):
+    with pytest.raises(ModelFailed, match=words):
+        ask("anthropic/m", **{"ANTHROPIC_BASE_URL": api.url, **setting})
+
+
+def bedrock_frame(event):
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value
+        for name, value in [(b":event-type", b"chunk"), (b":message-type", b"event")]
+    )
+    frame = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame += struct.pack(">I", zlib.crc32(frame)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))
+
+
+def test_bedrock_is_called_signed_and_its_frames_are_read():
+    sent = []
+
+    def bedrock(request):
+        sent.append(request)
+        return httpx2.Response(200, content=b"".join(map(bedrock_frame, events_of({}, says("Hi")))))
+
+    client = AnthropicBedrock(
+        aws_access_key="testing",
+        aws_secret_key="testing",
+        aws_region="eu-west-2",
+        http_client=httpx2.Client(transport=httpx2.MockTransport(bedrock)),
+    )
+    request = ModelRequest("bedrock/claude-sonnet-5-6", [], HELLO, 99)
+
+    assert AnthropicModel(lambda: client).reply(request, Watch()).text == "Hi"
+    assert "/model/global.anthropic.claude-sonnet-5-6/invoke-with" in sent[0].url.path
+    assert sent[0].headers["authorization"].startswith("AWS4-HMAC-SHA256")
+
+
+@pytest.mark.parametrize("name", ["", "claude", "anthropic/", "anthropic/a b", "offline/other"])
+def test_a_malformed_model_name_is_refused(name):
+    with pytest.raises(InvalidInput):
+        catalog.check_model_name(name)
+
+
+@pytest.mark.parametrize(
+    ("model", "current"),
+    [
+        ("anthropic/claude-sonnet-4-20250514", "anthropic/claude-sonnet-5-6"),
+        ("anthropic/claude-3-5-haiku-latest", "anthropic/claude-haiku-5-5"),
+        ("anthropic/claude-sonnet-4-6", None),
+        ("anthropic/claude-opus-4-5-20251101", None),
+        (catalog.DEFAULT_MODEL, None),
+    ],
+)
+def test_only_a_retired_model_has_a_replacement(model, current):
+    assert catalog.replacement_for(model) == current
+
+
+def test_routing_and_loading_agents_import_no_sdk():
+    code = (
+        "import sys, tenure.models.router, tenure.agents.loading, tenure.agents.registry;"
+        "print({'anthropic', 'boto3'} & set(sys.modules))"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,139 @@
+import gzip
+from unittest.mock import patch
+
+import pytest
+
+from tenure.client import portability
+from tenure.errors import Conflict, InvalidInput, NewerFormat, NotFound
+from tenure.portability.importing import Import
+from tests.portability.engagement import SECRET, WORKFLOW, build, seen
+from tests.support.learning import client_of
+from tests.support.rig import open_rig
+from tests.support.scripts import call
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "acme.jsonl"
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    with open_rig("local", tmp_path / "elsewhere") as rig:
+        yield rig
+
+
+@pytest.mark.parametrize(
+    ("source", "target"), [("local", "step_functions"), ("step_functions", "local")]
+)
+def test_an_engagement_moves_whole_and_its_waiting_session_goes_on(tmp_path, file, source, target):
+    with open_rig(source, tmp_path / "from") as rig:
+        facts = {"provider": "sqlite", "connection": str(tmp_path / "facts.db")}
+        waiting = build(rig, "acme", long=source == "local", long_term_memory=facts)
+        build(rig, "acme-corp", "parsnip")
+        rig.tenure.agents.put(rig.agent(long_term_memory=facts))
+        before = seen(rig, "acme")
+        client_of(rig).portability.export("acme", file)
+    assert all(before.values()) and "parsnip" not in file.read_text()
+    assert '"token":"' not in file.read_text() and "facts.db" not in file.read_text()
+
+    with open_rig(target, tmp_path / "to") as rig:
+        client_of(rig).portability.restore(file)
+
+        assert seen(rig, "acme") == before
+        path = "n" if source == "local" else f"session-{waiting.id}/n"
+        rig.script(call("risky", label="moved"), call("read_file", path=path))
+        assert rig.answer(waiting, {}).reply == "done: Go on." and rig.ran == ["moved"]
+        assert SECRET in rig.events(waiting, "tool_result")[-1].text
+
+
+def test_a_paused_workflow_moves_but_a_stack_takes_no_code(local_rig, elsewhere, file, tmp_path):
+    (tmp_path / "review.py").write_text(WORKFLOW)
+    client = client_of(local_rig)
+    client.workflows.register(tmp_path / "review.py")
+    run = local_rig.settled(client.workflows.run("review", {}, scope="acme"))
+    client.portability.export("acme", file)
+
+    client_of(elsewhere).portability.restore(file)
+    assert elsewhere.answer(run, {"verdict": "good"}).output == "good"
+    with (
+        open_rig("step_functions", tmp_path / "aws") as aws,
+        pytest.raises(Conflict, match="review"),
+    ):
+        client_of(aws).portability.restore(file)
+
+
+def test_an_import_that_was_cut_goes_on_and_a_finished_one_is_not_repeated(
+    local_rig, elsewhere, file
+):
+    build(local_rig, "acme")
+    client_of(local_rig).portability.export("acme", file)
+    restore, take, taken = client_of(elsewhere).portability.restore, Import.take, []
+
+    def take_two(*arguments, **options):
+        if len(taken) == 2:
+            raise InvalidInput("cut")
+        taken.append(take(*arguments, **options))
+
+    with patch.object(portability, "_BATCH_LINES", 20):
+        with patch.object(Import, "take", take_two), pytest.raises(InvalidInput, match="cut"):
+            restore(file)
+        restore(file)
+
+    assert seen(elsewhere, "acme") == seen(local_rig, "acme")
+    with pytest.raises(Conflict, match="never merges"):
+        restore(file)
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal"),
+    [
+        (lambda data: data[: len(data) // 2], InvalidInput),
+        (lambda data: data.replace(b"Rent it", b"Sell it"), InvalidInput),
+        (lambda data: gzip.compress(data)[:-20], InvalidInput),
+        (lambda data: b"", InvalidInput),
+        (lambda data: data.replace(b'"format":1', b'"format":2', 1), NewerFormat),
+        (lambda data: data.replace(b'"scope":"acme"', b'"scope":"other"', 1), InvalidInput),
+        (lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") + b"\r\n", None),
+        (lambda data: data.decode().encode("utf-16"), None),
+    ],
+)
+def test_a_file_is_taken_as_it_was_written_or_not_at_all(
+    local_rig, elsewhere, file, change, refusal
+):
+    build(local_rig, "acme")
+    client_of(local_rig).portability.export("acme", file)
+    file.write_bytes(change(file.read_bytes()))
+    client = client_of(elsewhere)
+
+    if refusal is None:
+        client.portability.restore(file)
+        assert seen(elsewhere, "acme") == seen(local_rig, "acme")
+    else:
+        with pytest.raises(refusal):
+            client.portability.restore(file)
+        assert client.scopes.list().items == []
+
+
+def test_a_failed_export_leaves_an_earlier_file_as_it_was(client, file):
+    file.write_text("earlier")
+
+    with pytest.raises(NotFound):
+        client.portability.export("nowhere", file)
+    assert file.read_text() == "earlier" and list(file.parent.glob(".acme*")) == []
+
+
+def test_a_session_that_comes_back_changed_is_read_afresh(local_rig, elsewhere, file):
+    session = local_rig.start("first")
+    client_of(local_rig).portability.export("acme", file)
+    client_of(elsewhere).portability.restore(file)
+    local_rig.send(session, "said here")
+    elsewhere.send(session, "said there")
+    client_of(elsewhere).portability.export("acme", file)
+    client_of(local_rig).portability.erase("acme")
+    client_of(local_rig).portability.restore(file)
+
+    local_rig.send(session, "last")
+
+    prompt = str(local_rig.model.requests[-1].messages)
+    assert "said there" in prompt and "said here" not in prompt

@@ -1,0 +1,116 @@
+import pytest
+
+from tenure.api.in_process import InProcess
+from tenure.client import Client
+from tests.search.conftest import opensearch_url, searching  # noqa: F401
+from tests.support.scripts import call
+
+
+def message(id, text, speaker="Finance", at="2025-03-03", conversation=None):
+    return {
+        "id": id,
+        "conversation": conversation or id,
+        "speaker": speaker,
+        "at": at,
+        "text": text,
+    }
+
+
+def ids(client, query, scope="acme", **options):
+    return [item.id for item in client.history.recall(scope, query, **options).items]
+
+
+def test_an_answer_is_recalled_through_the_question_before_it(client):
+    talk = ["Good morning.", "Hello.", "Hi.", "Shall we start?", "Which warehouse?", "Leeds."]
+    client.history.add("acme", [message(str(n), t, conversation="c") for n, t in enumerate(talk)])
+
+    found = ids(client, "warehouse")
+
+    assert found[0] == "4" and "5" in found[:3]
+
+
+def test_a_named_speaker_or_month_comes_first(client):
+    client.history.add(
+        "acme",
+        [
+            message("finance", "The budget is tight.", "Finance", "2025-01-10"),
+            message("legal", "The budget is fixed.", "Legal", "2025-02-10"),
+            message("march", "The budget is spent.", "Sales", "2025-03-10"),
+            message("april", "The budget is gone.", "Sales", "2025-04-10"),
+        ],
+    )
+
+    assert ids(client, "What did Legal say of the budget?")[0] == "legal"
+    assert ids(client, "the budget in March 2025")[0] == "march"
+    assert set(ids(client, "budget", as_of="2025-02-10")) == {"finance", "legal"}
+
+
+@pytest.mark.parametrize("budget", [1, 60, 500, 8000])
+def test_recall_keeps_within_its_budget_and_counts_the_rest(client, budget):
+    client.history.add("acme", [message(str(n), f"Budget line {n}. " * 9) for n in range(99)])
+
+    found = client.history.recall("acme", "budget", budget_chars=budget)
+
+    assert sum(len(item.speaker) + 2 + len(item.text) for item in found.items) <= budget
+    assert found.left_out > 0 and (found.items or budget < 500)
+
+
+def test_a_second_import_adds_nothing_and_other_words_are_reported(client):
+    client.history.add("acme", [message("a", "The budget is 40.")])
+
+    again = client.history.add("acme", [message("a", "The budget is 90.")])
+
+    assert (again.added, again.known, again.differing) == (0, 1, ["a"])
+    assert [item.text for item in client.history.recall("acme", "budget").items] == [
+        "The budget is 40."
+    ]
+
+
+def test_a_reversed_decision_comes_with_its_reversal_on_either_index(searching):  # noqa: F811
+    client = Client(transport=InProcess(searching.tenure))
+    entries = [
+        {"id": "d", "kind": "decision", "text": "Ship from Leeds.", "date": "2025-03-01"},
+        {"id": "r", "kind": "reversal", "text": "Use York.", "date": "2025-06-01", "reverses": "d"},
+    ]
+    client.memory.record("acme", entries)
+    client.history.add("acme-corp", [message("other", "Leeds is nice.")])
+
+    assert set(ids(client, "Leeds")) == {"d", "r"}
+    assert ids(client, "Leeds", as_of="2025-05-31") == ["d"]
+
+
+def test_the_agent_finds_the_talk_of_another_session_before_it_is_distilled(rig):
+    rig.start("The depot code is heron.")
+    rig.start("The depot code is otter.", scope="acme-corp")
+    rig.script(call("search_memory", query="depot code"))
+
+    (result,) = rig.events(rig.start("Look it up."), "tool_result")
+
+    assert "heron" in result.text and "otter" not in result.text
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_talk_that_stated_a_reversed_decision_never_comes_alone(local_rig, client, order):
+    session = local_rig.start("Heron it is, then.")
+    source = {"session": session.id, "events": [2]}
+    entries = [
+        {"id": "d1", "kind": "decision", "text": "We ship from Leeds.", "date": "2025-03-01"},
+        {"id": "d2", "kind": "decision", "text": "Use the first carrier.", "source": source},
+        {
+            "id": "r1",
+            "kind": "reversal",
+            "text": "Use York.",
+            "date": "2025-06-01",
+            "reverses": "d1",
+        },
+        {"id": "r2", "kind": "reversal", "text": "Use the second.", "reverses": "d2"},
+    ]
+    client.history.add("acme", [message("m", "On the depot: we ship from Leeds!")])
+    for entry in entries[::order]:
+        client.memory.record("acme", [entry])
+        ids(client, "anything")
+
+    assert ids(client, "depot") == ["r1", "d1", "m"]
+    assert ids(client, "depot", as_of="2025-05-01") == ["m"]
+    assert ids(client, "depot York").count("r1") == 1
+    assert "said, REVERSED by [r2]: Heron" in client.history.recall("acme", "heron").text

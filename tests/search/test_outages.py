@@ -1,0 +1,63 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from tenure.doctor import diagnose
+from tenure.search.opensearch.connection import Address
+from tests.support.postgres import free_port
+from tests.support.rig import open_rig
+
+
+def test_when_embedding_fails_midway_all_is_found_by_keywords_and_later_by_meaning(
+    embedder, searching
+):
+    tenure, embedder.calls_until_outage = searching.tenure, 1
+    for number in range(3):
+        tenure.knowledge.documents.add("acme", f"{number}.md", f"Ferry {number} leaves.")
+
+    during = tenure.knowledge.reference.search("acme", "ferry")
+    assert len(during.items) == 3 and "keywords alone" in during.lacked[0]
+
+    embedder.calls_until_outage = math.inf
+    searching.skip(minutes=11)
+    tenure.run_job("index", "scope:acme")
+
+    after = tenure.knowledge.reference.search("acme", "boat")
+    assert (len(after.items), after.lacked, list(tenure.search.debts.all())) == (3, [], [])
+
+
+def on(url):
+    return lambda tenure: replace(tenure, settings=replace(tenure.settings, opensearch_url=url))
+
+
+def test_without_opensearch_text_is_kept_the_turn_goes_on_and_indexing_catches_up(
+    tmp_path, opensearch_url
+):
+    with open_rig("local", tmp_path, on(f"http://me:hunter2@127.0.0.1:{free_port()}")) as rig:
+        rig.tenure.knowledge.documents.add("acme", "a.md", "The ferry leaves at noon.")
+        session = rig.start("When is the ferry?")
+
+        assert session.reply == "done: When is the ferry?"
+        assert "Cannot reach OpenSearch" in rig.events(session, "notice")[0].text
+        diagnosis = diagnose(rig.tenure)
+        assert not diagnosis.ok and "hunter2" not in str([diagnosis, rig.events(session, "notice")])
+
+    with open_rig("local", tmp_path, on(opensearch_url)) as rig:
+        rig.tenure.run_job("index", "scope:acme")
+
+        assert "a.md" in rig.tenure.index.stamps("documents", "acme")
+
+
+@pytest.mark.parametrize(
+    ("host", "service", "region"),
+    [
+        ("abc.eu-west-1.aoss.amazonaws.com", "aoss", "eu-west-1"),
+        ("search-x.us-east-2.es.amazonaws.com", "es", "us-east-2"),
+        ("search.example.com", None, None),
+    ],
+)
+def test_amazon_endpoints_are_signed_for_their_service(host, service, region):
+    address = Address.parse(f"https://{host}")
+
+    assert (address.service, address.region) == (service, region)

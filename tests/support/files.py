@@ -1,0 +1,61 @@
+"""Small real files of each kind that Tenure reads."""
+
+import io
+
+import docx
+import openpyxl
+import pptx
+import pypdf
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+
+def pdf(*pages, password=None):
+    """A page that is None is a drawing with no words, as a scan is."""
+    writer = pypdf.PdfWriter()
+    font = _dictionary(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
+    for text in pages:
+        page, stream = writer.add_blank_page(600, 800), DecodedStreamObject()
+        drawing = "0 0 99 99 re f" if text is None else f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET"
+        stream.set_data(drawing.encode())
+        page[NameObject("/Resources")] = _dictionary(Font=_dictionary(F1=font))
+        page.replace_contents(stream)
+    if password:
+        writer.encrypt(password, algorithm="AES-256")
+    return _saved(writer.write)
+
+
+def word(heading, paragraph):
+    document = docx.Document()
+    document.add_heading(heading, 1)
+    document.add_paragraph(paragraph)
+    return _saved(document.save)
+
+
+def slides(*titles_and_texts):
+    deck = pptx.Presentation()
+    for title, text in titles_and_texts:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    return _saved(deck.save)
+
+
+def sheet(title, *rows):
+    book = openpyxl.Workbook()
+    book.active.title = title
+    for row in rows:
+        book.active.append(row)
+    return _saved(book.save)
+
+
+def _dictionary(**entries):
+    return DictionaryObject(
+        {
+            NameObject(f"/{name}"): NameObject(value) if isinstance(value, str) else value
+            for name, value in entries.items()
+        }
+    )
+
+
+def _saved(save):
+    save(stream := io.BytesIO())
+    return stream.getvalue()

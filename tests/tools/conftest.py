@@ -1,0 +1,28 @@
+import pytest
+
+from tenure.agents.spec import AgentSpec
+from tenure.tools.port import ToolContext
+from tenure.tools.skills import USE_SKILL
+from tenure.tools.workspace import workspace_tools
+from tenure.watch import Watch
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "inside").mkdir()
+    return tmp_path / "inside"
+
+
+@pytest.fixture
+def call(tmp_path, root):
+    tools = {tool.name: tool for tool in [*workspace_tools(tmp_path / "scopes"), USE_SKILL]}
+
+    def call(tool, *, timeout=30, stopped=lambda: False, scope=None, **arguments):
+        settings = {"workspace": None if scope else str(root), "timeout": timeout}
+        agent = AgentSpec(
+            name="a", model="anthropic/m", tools=[{"system_tools": settings}], skills_dir=str(root)
+        )
+        context = ToolContext("s", scope or "default", agent, watch=Watch(stopped=stopped))
+        return tools[tool].call(arguments, context)
+
+    return call
