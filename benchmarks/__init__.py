@@ -1,0 +1,1 @@
+"""Benchmarks. Each compares its subjects side by side in one run."""

@@ -1,0 +1,100 @@
+"""How well is talk distilled? Run: python -m benchmarks.distillation_eval [--model M]
+
+It scores the extractive distiller, and with --model that model too, which needs credentials and
+makes one or two calls for each transcript. The transcripts are model-labelled.
+"""
+
+import argparse
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tenure.distillation.known import Known, Standing
+from tenure.distillation.reading import read_extractively, read_with_model
+from tenure.distillation.transcript import AGENT, BATCH_CHARS, Batch, Place, next_batch
+from tenure.distillation.validation import Finding
+from tenure.errors import TenureError
+from tenure.models.catalog import credentials_advice, has_credentials
+from tenure.models.offline import ExtractiveResearcher
+from tenure.models.router import ModelRouter
+from tenure.sessions.events import Event, MessageReceived, TurnEnded
+from tenure.watch import Watch
+
+TRANSCRIPTS = Path(__file__).with_name("distillation_transcripts.yaml")
+SPOKEN_AT = datetime(2025, 3, 3, 12, tzinfo=UTC)
+
+Case = dict[str, Any]
+Reader = Callable[[str, Batch, Known], list[Finding]]
+
+
+def batch_of(case: Case) -> Batch:
+    events = [
+        Event(
+            seq=seq,
+            at=SPOKEN_AT,
+            what=TurnEnded(reply=text) if who == AGENT else MessageReceived(text=text, by=who),
+        )
+        for seq, line in enumerate(case["talk"], 1)
+        for who, text in line.items()
+    ]
+    return next_batch(events, Place(1), BATCH_CHARS, None)
+
+
+def known_of(case: Case) -> Known:
+    entries = (Standing(**entry, date=date(2025, 1, 6)) for entry in case.get("ledger", ()))
+    return Known({entry.id: entry for entry in entries})
+
+
+def fits(label: Case, finding: Finding) -> bool:
+    text = finding.text.casefold()
+    return (
+        finding.kind in label["kind"].split("|")
+        and all(any(form in text for form in word.split("|")) for word in label["words"])
+        and (finding.reverses or finding.resolves) == label.get("target")
+        and finding.date == label.get("date", SPOKEN_AT.date())
+    )
+
+
+def score(name: str, read: Reader, cases: list[Case]) -> None:
+    print(name)
+    right = recorded = failed = 0
+    for case in cases:
+        try:
+            extra = read("evaluation", batch_of(case), known_of(case))
+        except TenureError as error:
+            print(f"  failed  {case['name']}: {error}")
+            failed += 1
+            continue
+        recorded += len(extra)
+        for label in case["expect"]:
+            if match := next((finding for finding in extra if fits(label, finding)), None):
+                extra.remove(match)
+                right += 1
+            else:
+                print(f"  missed  {case['name']}: {label['kind']} {', '.join(label['words'])}")
+        for finding in extra:
+            print(f"  wrong   {case['name']}: {finding.kind} {finding.text}")
+    labelled = sum(len(case["expect"]) for case in cases)
+    print(f"  precision {right}/{recorded}, recall {right}/{labelled}, failed transcripts {failed}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="as provider/name")
+    parser.add_argument("--transcripts", type=Path, default=TRANSCRIPTS, help="a YAML file")
+    options = parser.parse_args()
+    if options.model and not has_credentials(options.model):
+        parser.error(credentials_advice(options.model))
+    cases = yaml.safe_load(options.transcripts.read_text(encoding="utf-8"))
+    score("extractive", read_extractively, cases)
+    if options.model:
+        model = ModelRouter(offline=ExtractiveResearcher())
+        score(options.model, partial(read_with_model, model, options.model, watch=Watch()), cases)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Tenure beside Flux, LangGraph and the bare model calls."""
