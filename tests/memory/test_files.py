@@ -33,10 +33,25 @@ SPREADSHEET = (
         json.dumps(ROWS, indent=2).encode(),
         json.dumps({"items": ROWS, "next": None}).encode(),
         JSON_LINES.replace('"1"', "1").replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        # As pandas writes a column of numbers that has gaps, and as R and people write a gap.
+        CSV.replace(",1\n", ",1.0\n").encode(),
+        JSON_LINES.replace('"reverses": "1"', '"reverses": 1.0').encode(),
+        CSV.replace(",\n,", ",NA\n,").encode(),
+        CSV.replace(",\n,", ",-\n,").encode(),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
     assert read_entries(data, "log").entries == read_entries(JSON_LINES.encode(), "log").entries
+
+
+@pytest.mark.parametrize("ids", [("1.0", "1.1"), ("1.0", "1"), ("NA", "EU")])
+def test_ids_that_only_look_like_a_spreadsheets_doing_are_kept(ids):
+    first, second = ids
+    text = f"id,kind,text,reverses\n{first},decision,Cafe,\n{second},reversal,Bar,{first}\n"
+
+    entries = read_entries(text.encode(), "log").entries
+
+    assert [(each.id, each.reverses) for each in entries] == [(first, None), (second, first)]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +65,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(data):
         (CSV + ",decision,Yes, and,2025-01-01,,x", "line 4: there are more cells"),
         (CSV + ',decision,"Unclosed\n,decision,Next', "line 4: this row cannot be read"),
         (CSV + ",decision,x,01/02/2025,", "line 4: '01/02/2025' could be"),
+        (CSV + ",decision,x,45718,", "line 4: '45718' .* spreadsheet.* 2025-03-02"),
         (CSV + "a,reversal,x,,b\nb,reversal,y,,a", "line [45]: .* circle"),
         ("what,when\nx,y", "no header row with the columns kind, text"),
     ],

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from tenure.errors import InvalidInput
 from tenure.text import one_line
 
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
@@ -31,6 +31,7 @@ _FILLER = re.compile(
 )
 _YEAR_LAST = re.compile(r"\s*(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)\b")
 _UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|(?P<milliseconds>\d{12,13})")
+_DAY_NUMBER = re.compile(r"[2-6]\d{4}([.,]\d+)?")
 
 
 def parse_date(text: str, *, day_first: bool | None = None) -> date:
@@ -43,6 +44,13 @@ def parse_moment(text: str, *, day_first: bool | None = None) -> datetime:
     spelled = unicodedata.normalize("NFKC", text).strip().lower()
     if unix := _UNIX_TIME.fullmatch(spelled):
         return datetime.fromtimestamp(float(spelled) / (1000 if unix["milliseconds"] else 1), UTC)
+    if _DAY_NUMBER.fullmatch(spelled):
+        # Workbooks count from 1900 or from 1904, and the number does not say which.
+        likely = date(1899, 12, 30) + timedelta(days=int(spelled[:5]))
+        raise InvalidInput(
+            f"{one_line(text, 40)!r} looks like a spreadsheet's day number, perhaps for {likely}. "
+            "Format the column as dates, and save the file again."
+        )
     try:
         if len(spelled) > _LONGEST:
             raise ValueError
@@ -73,7 +81,7 @@ def _day(text: str, day_first: bool | None) -> date:
         year, month, day = map(int, numbers)
     else:
         (word,) = words
-        (month,) = (n for n, name in enumerate(_MONTHS, 1) if word[2:] and name.startswith(word))
+        (month,) = (n for n, name in enumerate(MONTHS, 1) if word[2:] and name.startswith(word))
         day_text, year_text = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers
         year, day = _year(year_text), int(day_text)
     if year < _FIRST_YEAR:

@@ -1,6 +1,8 @@
 """Reading a file of entries. Every fault is found, with its line, before anything is sent."""
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -18,6 +20,7 @@ _OPTIONAL = [name for name in NewEntry.model_fields if name not in _REQUIRED]
 _ALIASES = {"type": "kind", "entry id": "id", "day": "date", "who": "speaker"}
 _FAULTS_SHOWN = 10
 _MISSPELT = 0.75
+_GAP = re.compile(r"[-–—]+|#?n/?a|nan|null|none", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,32 @@ class EntryFile:
     ignored_columns: list[str]
 
 
+class _Ids:
+    """Those that a file gives its rows. They are kept exactly, and tell what a pointer means."""
+
+    def __init__(self, given: set[str]) -> None:
+        self._given = given
+        self._are_numbers = bool(given) and all(map(str.isdecimal, given))
+
+    def meant(self, pointer: Any) -> Any:
+        """R writes an empty cell as `NA`, and pandas writes `2.0` in a column that has any."""
+        text = str(pointer).strip()
+        if _GAP.fullmatch(text) and text not in self._given:
+            return None
+        return text[:-2] if self._are_numbers and re.fullmatch(r"\d+\.0", text) else pointer
+
+
 def read_entries(data: bytes, name: str, *, day_first: bool | None = None) -> EntryFile:
     rows = read_rows(data, name, _REQUIRED, _OPTIONAL, _ALIASES)
     if day_first is None:
         day_first = day_comes_first(str(row.fields.get("date")) for row in rows)
+    ids = _Ids({str(row.fields["id"]).strip() for row in rows if "id" in row.fields})
     entries: dict[str, NewEntry] = {}
     places: dict[str, str] = {}
     faults = []
     for row in rows:
         try:
-            entry = _entry(row, day_first)
+            entry = _entry(row, day_first, ids)
             entry_id = entry.id or derived_id(entry)
             if entry.id in entries and (field := difference(entry, entries[entry_id])):
                 raise InvalidInput(
@@ -61,13 +80,13 @@ def read_entries(data: bytes, name: str, *, day_first: bool | None = None) -> En
     return EntryFile(list(entries.values()), places, sorted(ignored))
 
 
-def _entry(row: Row, day_first: bool | None) -> NewEntry:
+def _entry(row: Row, day_first: bool | None, ids: _Ids) -> NewEntry:
     # To ignore one of these would leave a decision standing, or give it today's date.
     absent = [name for name in (*POINTERS, "date") if name not in row.fields]
     for column in _unknown(row):
         if meant := nearest(column, absent, cutoff=_MISSPELT) or _dating(column, absent):
             raise InvalidInput(f"`{column}` is not a column. Name it `{meant}`, or remove it.")
-    fields = dict(row.fields)
+    fields = row.fields | {how: ids.meant(row.fields[how]) for how in POINTERS if how in row.fields}
     if "date" in fields:
         fields["date"] = parse_date(str(fields["date"]), day_first=day_first)
     try:
