@@ -104,6 +104,7 @@ def test_a_standing_preference_is_a_habit_and_not_an_entry(offline):
         ("We decided to rent vans two days ago.", "2025-03-01"),
         ("Last Friday, we agreed to rent.", "2025-02-28"),
         ("On 20 December we decided to rent.", "2024-12-20"),
+        ("On 3 Sept 2024 we decided to rent.", "2024-09-03"),
         ("Last month we decided to rent.", "2025-02-03"),
         ("We decided to drop yesterday's figures.", "2025-03-03"),
         ("We decided to undo what shipped last week.", "2025-03-03"),

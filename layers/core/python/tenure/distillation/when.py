@@ -4,11 +4,9 @@ import re
 from calendar import monthrange
 from datetime import date, timedelta
 
+from tenure.dates import MONTHS
+
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-)
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _DAYS_AWAY = {
     "the day before yesterday": -2,
@@ -20,7 +18,7 @@ _DAYS_AWAY = {
     "the day after tomorrow": 2,
 }
 _WEEKDAY = "|".join(_WEEKDAYS)
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
+_MONTH = "|".join(["sept", *(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)])
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _SPAN = rf"(?:\d{{1,3}}|a|{'|'.join(_NUMBERS)}) (?:day|week|month|year)s?"
 _RELATIVE = (
@@ -98,7 +96,7 @@ def _moved(day: date, count: int, unit: str) -> date:
 
 def _calendar_day(phrase: str, said_on: date) -> date:
     """Without a year, the nearest such day."""
-    month = next((number for number, name in enumerate(_MONTHS, 1) if name[:3] in phrase), 0)
+    month = next((number for number, name in enumerate(MONTHS, 1) if name[:3] in phrase), 0)
     day, *year = map(int, re.findall(r"\d+", phrase))
     this_year = date(year[0] if year else said_on.year, month, day)
     if year or abs(this_year - said_on).days <= 183:
