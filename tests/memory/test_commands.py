@@ -2,12 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from tenure.api.in_process import InProcess
-from tenure.client import Client
 from tenure.habits.provisional import Observation
 from tenure.models.port import ModelFailed
 from tests.memory.histories import entry
 from tests.support.cli import tenure as run
+from tests.support.learning import client_of
 from tests.support.scripts import call
 
 
@@ -92,7 +91,7 @@ def test_the_brief_tells_what_waits_in_its_scope_only(local_rig):
     rig.tenure.store.commit(
         rig.tenure.context.habits.prepare_observations("analyst", "acme", twice)
     )
-    memory = Client(transport=InProcess(rig.tenure)).memory
+    memory = client_of(rig).memory
 
     assert {session.id for session in memory.brief("acme").waiting} == {gated.id, failed.id}
     assert memory.brief("acme-corp").proposals == []

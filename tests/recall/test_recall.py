@@ -1,8 +1,7 @@
 import pytest
 
-from tenure.api.in_process import InProcess
-from tenure.client import Client
 from tests.search.conftest import opensearch_url, searching  # noqa: F401
+from tests.support.learning import client_of
 from tests.support.scripts import call
 
 
@@ -67,7 +66,7 @@ def test_a_second_import_adds_nothing_and_other_words_are_reported(client):
 
 
 def test_a_reversed_decision_comes_with_its_reversal_on_either_index(searching):  # noqa: F811
-    client = Client(transport=InProcess(searching.tenure))
+    client = client_of(searching)
     entries = [
         {"id": "d", "kind": "decision", "text": "Ship from Leeds.", "date": "2025-03-01"},
         {"id": "r", "kind": "reversal", "text": "Use York.", "date": "2025-06-01", "reverses": "d"},

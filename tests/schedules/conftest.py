@@ -5,9 +5,8 @@ from dataclasses import replace
 import boto3
 import pytest
 
-from tenure import Client
-from tenure.api.in_process import InProcess
 from tests.support.aws import REGION, mocked_aws
+from tests.support.learning import client_of
 from tests.support.rig import ENGINES, open_rig
 
 GROUP = BUS = "tenure"
@@ -27,7 +26,7 @@ def rig_with(engine, folder, **settings):
 
     with open_rig(engine, folder, adapt) as rig:
         rig.tenure.agents.put(rig.agent())
-        rig.client = Client(transport=InProcess(rig.tenure))
+        rig.client = client_of(rig)
         if "schedule_group" in settings:
             boto3.client("scheduler").create_schedule_group(Name=GROUP)
         yield rig

@@ -2,20 +2,19 @@ import json
 
 import pytest
 
-from tenure import Client
 from tenure.api.access import OWNER, Caller
 from tenure.api.app import handle
-from tenure.api.in_process import InProcess
 from tenure.api.messages import Request
 from tenure.client import every
 from tenure.errors import Conflict, Forbidden, InvalidInput, NotFound
+from tests.support.learning import client_of
 
 WATCH = {"rate": "1h", "agent": "analyst", "message": "Watch."}
 
 
 def schedules_as(rig, role, *scopes):
     caller = Caller("someone", role, frozenset(scopes))
-    return Client(transport=InProcess(rig.tenure, caller)).schedules
+    return client_of(rig, caller).schedules
 
 
 def test_a_schedule_is_unseen_from_another_scope(local_rig):

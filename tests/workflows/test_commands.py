@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from tenure.api.access import Caller
-from tenure.api.in_process import InProcess
-from tenure.client import Client
 from tenure.errors import Forbidden
 from tests.support.cli import each_turn, served, tenure
+from tests.support.learning import client_of
 from tests.support.messages_api import calls, says
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "workflows"
@@ -98,7 +97,7 @@ def test_a_file_that_does_not_import_is_named_with_the_cause(model, folder, code
 
 def test_only_a_local_administrator_registers_code(rig, folder):
     def client(role, scopes):
-        return Client(transport=InProcess(rig.tenure, Caller("ann", role, scopes))).workflows
+        return client_of(rig, Caller("ann", role, scopes)).workflows
 
     folder.write(ECHO)
     refused = [("approve", "*"), ("admin", frozenset({"acme"}))]
