@@ -135,3 +135,15 @@ def test_the_weakest_habits_make_room(local_desk, filler):
     kept = [int(habit.text.split()[1]) for habit in habits(local_desk)]
     assert 10 < len(kept) <= MAX_HABITS
     assert kept == list(range(MAX_HABITS + 4, -1, -1))[: len(kept)]
+
+
+def test_a_crowd_of_newer_habits_does_not_push_out_a_waiting_proposal(local_desk):
+    observe(local_desk, "Be brief.", "s1")
+    observe(local_desk, "Be brief.", "s2")
+    local_desk.skip(days=45)
+
+    for number in range(MAX_HABITS):
+        observe(local_desk, f"Follow rule {number}.", "s3")
+
+    assert [each.text for each in local_desk.client.habits.proposals().items] == ["Be brief."]
+    assert len(habits(local_desk)) == MAX_HABITS

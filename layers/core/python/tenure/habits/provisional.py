@@ -110,7 +110,16 @@ def withdrawn(habits: Sequence[Habit], session: str, event: int) -> list[Habit]:
 def standing(habits: Iterable[Habit], now: datetime) -> list[Habit]:
     """Strongest first. A proposal outlasts its strength, since it waits for a person."""
     kept = (habit for habit in habits if habit.proposed or not habit.has_faded(now))
-    return sorted(kept, key=lambda habit: -habit.strength(now))[:MAX_HABITS]
+    ranked = sorted(kept, key=lambda habit: -habit.strength(now))
+    while len(ranked) > MAX_HABITS:
+        ranked.remove(first_to_go(ranked))
+    return ranked
+
+
+def first_to_go(ranked: Sequence[Habit]) -> Habit:
+    """The weakest. Proposals are spared while they leave half of the room for what is new."""
+    others = [habit for habit in ranked if not habit.proposed]
+    return others[-1] if 2 * len(others) > len(ranked) else ranked[-1]
 
 
 def in_force(habits: Iterable[Habit], moment: datetime) -> list[Habit]:

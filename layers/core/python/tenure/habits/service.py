@@ -14,6 +14,7 @@ from tenure.habits.core import CoreVersion
 from tenure.habits.provisional import (
     Habit,
     Observation,
+    first_to_go,
     in_force,
     no_such_habit,
     observed,
@@ -133,7 +134,7 @@ class Habits:
             return []
         # Others commit this write, and could not clear away a blob that it replaced.
         while len(book.model_dump_json().encode()) > INLINE_BYTES:
-            book.habits.pop()
+            book.habits.remove(first_to_go(book.habits))
         indexes: dict[IndexName, Key] = {}
         if any(habit.proposed for habit in book.habits):
             indexes["waiting"] = Key(_PROPOSALS, f"{digest(scope)}#{agent}")
