@@ -1,6 +1,8 @@
 import pytest
 
 from tenure.errors import InvalidInput
+from tenure.knowledge.passages import sections
+from tenure.knowledge.readers import read
 from tenure.knowledge.records import MAX_FILE_BYTES
 from tests.support import files
 
@@ -52,6 +54,56 @@ def test_a_table_reads_the_same_whatever_separates_its_cells(client, saved):
     other = client.documents.upload("acme", "saved.csv", saved.encode())
 
     assert other.document.version == clean.document.version
+
+
+def test_a_cell_that_spans_rows_keeps_the_others_under_their_headings():
+    page = """<table><tr><th>port<th>ship<th>fee<th>note
+        <tr><td rowspan=2>Oban<td>Isle<td rowspan=3>3<td>a
+        <tr><td>Clansman<td>b
+        <tr><td colspan=2>All
+        <tr><td>Uig<td>Hebrides<td>4<td>d</table>"""
+
+    assert read("a.html", page.encode()).text.split("\n")[1:5] == [
+        "| Oban | Isle | 3 | a |",
+        "| Oban | Clansman | 3 | b |",
+        "| All |  | 3 |",
+        "| Uig | Hebrides | 4 | d |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<h2><div>Boats</div></h2><p>Fees</p>", "## Boats\n\nFees"),
+        ("<ul><li><p>One</p><p>More</p></li><li></li></ul><p>End</p>", "- One\n\nMore\n\nEnd"),
+        ("<p>10<sup>6</sup> in 2024<sup>a</sup>, the 1<sup>st</sup></p>", "10^6 in 2024a, the 1st"),
+    ],
+)
+def test_markup_within_a_block_does_not_change_what_it_says(markup, text):
+    assert read("a.html", markup.encode()).text.strip() == text
+
+
+def test_a_raised_figure_in_word_does_not_join_the_number_before_it():
+    assert "10^6 litres" in read("a.docx", files.word_with_power("10", "6", " litres")).text
+
+
+@pytest.mark.parametrize(
+    ("value", "style"), [(0.125, "0.0%"), (12.5, '0.0"%"'), (12.5, r"0.0\%"), (12.5, '0.0" %"')]
+)
+def test_a_percentage_reads_as_the_sheet_shows_it(value, style):
+    assert "| 12.5% |" in read("a.xlsx", files.sheet("Fees", [value], style=style)).text
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        ("# Using C#\n\n## Or F# ##  \n\n### Ports #", ["Using C#", "Or F#", "Ports"]),
+        ("Fees\n====\n\nCars\n~~~~\n\nBoats\n=====\n", ["Fees", "Cars", "Boats"]),
+        ("# Fees\n\nRun:\n~~~\n# a comment\n~~~\n\n# Boats\n", ["Fees", "Boats"]),
+    ],
+)
+def test_headings_are_read_as_they_are_written(text, titles):
+    assert [section.headings[-1] for section in sections(text)] == titles
 
 
 def test_rows_far_down_a_table_come_with_its_header(client):

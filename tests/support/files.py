@@ -31,6 +31,14 @@ def word(heading, paragraph):
     return _saved(document.save)
 
 
+def word_with_power(before, raised, after):
+    document = docx.Document()
+    paragraph = document.add_paragraph(before)
+    paragraph.add_run(raised).font.superscript = True
+    paragraph.add_run(after)
+    return _saved(document.save)
+
+
 def slides(*titles_and_texts):
     deck = pptx.Presentation()
     for title, text in titles_and_texts:
@@ -39,11 +47,13 @@ def slides(*titles_and_texts):
     return _saved(deck.save)
 
 
-def sheet(title, *rows):
+def sheet(title, *rows, style=None):
     book = openpyxl.Workbook()
     book.active.title = title
     for row in rows:
         book.active.append(row)
+    if style:
+        book.active["A1"].number_format = style
     return _saved(book.save)
 
 

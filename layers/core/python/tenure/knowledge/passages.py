@@ -14,7 +14,9 @@ _SHORT_CHARS = 300
 _MAX_HEADING_CHARS = 120
 
 _HASHED = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
+_CLOSING_HASHES = re.compile(r"[ \t]#++\s*$")
+_UNDERLINE = re.compile(r"(={3,}|-{3,}|~{4,})\s*")
+_UNDERLINE_LEVELS = "=-~"
 _FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _BREAKS = ("\n\n", "\n|", "\n- ", "\n* ", ".\n", ". ", "。", "\n", " ")
 
@@ -68,7 +70,7 @@ def sections(text: str, pages: Sequence[int] = ()) -> Iterator[Section]:
     page_starts, opens_page = set(pages), False
     for number, line in enumerate(lines):
         heading, turns_page = None, number + 1 in page_starts
-        if mark := _FENCE.match(line):
+        if (mark := _FENCE.match(line)) and (fence or not _is_underlined(lines, number - 1)):
             fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
         elif not fence:
             heading = _heading(lines, number)
@@ -85,11 +87,20 @@ def sections(text: str, pages: Sequence[int] = ()) -> Iterator[Section]:
 def _heading(lines: Sequence[str], number: int) -> tuple[int, str] | None:
     line = lines[number]
     if hashed := _HASHED.fullmatch(line):
-        return len(hashed[1]), one_line(hashed[2].removesuffix(hashed[1]), _MAX_HEADING_CHARS)
-    stands_alone = line[:1].isalnum() and (number == 0 or not lines[number - 1].strip())
-    if stands_alone and number + 1 < len(lines) and _UNDERLINE.fullmatch(lines[number + 1]):
-        return (1 if lines[number + 1][0] == "=" else 2), one_line(line, _MAX_HEADING_CHARS)
+        return len(hashed[1]), one_line(_CLOSING_HASHES.sub("", hashed[2]), _MAX_HEADING_CHARS)
+    if _is_underlined(lines, number):
+        level = _UNDERLINE_LEVELS.index(lines[number + 1][0]) + 1
+        return level, one_line(line, _MAX_HEADING_CHARS)
     return None
+
+
+def _is_underlined(lines: Sequence[str], number: int) -> bool:
+    if not (0 <= number < len(lines) - 1 and (rule := _UNDERLINE.fullmatch(lines[number + 1]))):
+        return False
+    title = lines[number].rstrip()
+    stands_alone = title[:1].isalnum() and (number == 0 or not lines[number - 1].strip())
+    # Tildes as long as the title underline it in reStructuredText. Fewer open Markdown's fence.
+    return stands_alone and (rule[1][0] != "~" or len(rule[1]) >= len(title))
 
 
 def _with_short_ones_joined(found: Iterator[Section]) -> list[Section]:

@@ -2,11 +2,13 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from html.parser import HTMLParser
 
 from tenure.encoding import decode, detect, unix_line_ends
-from tenure.knowledge.readers.writing import Writer
+from tenure.knowledge.readers.writing import Writer, raised
 from tenure.knowledge.records import Content
 
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -17,7 +19,7 @@ _BLOCKS = {
     *("ul", "ol", "li", "dl", "dt", "dd", "figure", "figcaption", "form", "hr", "body"),
     *("details", "summary", "address", "caption", "table", "tr", "td", "th", *_HEADINGS),
 }
-_MAX_SPAN = 50
+_MAX_COLUMNS_SPANNED, _MAX_ROWS_SPANNED = 50, 1000
 # A longer cell means that the table lays out the page, and holds no data.
 _MAX_CELL_CHARS = 2000
 
@@ -41,6 +43,35 @@ def _decode(data: bytes) -> str:
     return decode(data, "It")
 
 
+@dataclass
+class _Cell:
+    columns: int
+    rows: int
+    text: str = ""
+
+
+def _span(given: str | None, most: int) -> int:
+    digits = (given or "").strip()[:9]
+    return min(max(int(digits), 1), most) if digits.isdecimal() else 1
+
+
+def _grid(rows: list[list[_Cell]]) -> Iterator[list[str]]:
+    """A cell that spans rows is said again in each, so that those after it keep their columns."""
+    # By column: the text that comes down from above, and the last row that it reaches.
+    above: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(rows):
+        texts = {column: text for column, (text, last) in above.items() if number <= last}
+        column = 0
+        for cell in row:
+            for text in (cell.text, *[""] * (cell.columns - 1)):
+                while column in texts:
+                    column += 1
+                texts[column] = text
+                if cell.rows > 1 and column < _MAX_COLUMNS_SPANNED:
+                    above[column] = text, number + cell.rows - 1
+        yield [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]
+
+
 class _Page(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
@@ -51,14 +82,17 @@ class _Page(HTMLParser):
         self._unseen: list[str] = []
         self._title = ""
         self._table_depth = 0
-        self._rows: list[list[str]] = []
-        self._span = 0
+        self._rows: list[list[_Cell]] = []
+        self._cell: _Cell | None = None
+        self._opens_superscript = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in (self._unseen[:1] or _UNSEEN):
             self._unseen.append(tag)
-        elif self._unseen:
+        elif self._unseen or self._only_wraps(tag):
             pass
+        elif tag == "sup":
+            self._opens_superscript = True
         elif tag == "br":
             self._pieces.append("\n")
         elif tag == "table":
@@ -68,8 +102,12 @@ class _Page(HTMLParser):
             self._end_cell()
             if tag == "tr" or not self._rows:
                 self._rows.append([])
-            span = (dict(attrs).get("colspan") or "")[:2]
-            self._span = 0 if tag == "tr" else min(int(span) if span.isdecimal() else 1, _MAX_SPAN)
+            if tag != "tr":
+                given = dict(attrs)
+                self._cell = _Cell(
+                    _span(given.get("colspan"), _MAX_COLUMNS_SPANNED),
+                    _span(given.get("rowspan"), _MAX_ROWS_SPANNED),
+                )
         elif tag in _BLOCKS:
             self._end_block()
             self._block = tag
@@ -82,16 +120,27 @@ class _Page(HTMLParser):
             if self._table_depth == 1:
                 self._end_table()
             self._table_depth -= 1
-        elif tag in _BLOCKS:
+        elif tag == "sup":
+            self._opens_superscript = False
+        elif tag in _BLOCKS and not self._only_wraps(tag):
             self._end_block()
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self._pieces.append(data if self._block == "pre" else re.sub(r"\s+", " ", data))
+        if self._unseen:
+            return
+        if self._opens_superscript and self._pieces:
+            data = raised(data, after=self._pieces[-1])
+        self._opens_superscript = False
+        self._pieces.append(data if self._block == "pre" else re.sub(r"\s+", " ", data))
 
     def close(self) -> None:
         super().close()
         self._end_table()
+
+    def _only_wraps(self, tag: str) -> bool:
+        """A heading or an item is still one when its words are in a paragraph of their own."""
+        is_marked = self._block == "li" or self._block in _HEADINGS
+        return tag in ("p", "div") and is_marked and not any(map(str.strip, self._pieces))
 
     def _take(self) -> str:
         text, self._pieces = "".join(self._pieces), []
@@ -99,7 +148,7 @@ class _Page(HTMLParser):
 
     def _end_block(self) -> None:
         block, self._block = self._block, ""
-        if self._span:
+        if self._cell:
             self._pieces.append("\n")
             return
         raw = self._take()
@@ -115,16 +164,17 @@ class _Page(HTMLParser):
         self._title = text if block == "title" else ""
 
     def _end_cell(self) -> None:
-        if self._span:
-            self._rows[-1] += [self._take(), *[""] * (self._span - 1)]
-            self._span = 0
+        if cell := self._cell:
+            cell.text, self._cell = self._take(), None
+            self._rows[-1].append(cell)
         self._end_block()
 
     def _end_table(self) -> None:
         self._end_cell()
         rows, self._rows = self._rows, []
-        if all(len(cell) <= _MAX_CELL_CHARS for row in rows for cell in row):
-            self.writer.table(rows)
+        texts = [cell.text for row in rows for cell in row]
+        if all(len(text) <= _MAX_CELL_CHARS for text in texts):
+            self.writer.table(_grid(rows))
             return
-        for line in (line for row in rows for cell in row for line in cell.split("\n")):
+        for line in (line for text in texts for line in text.split("\n")):
             self.writer.paragraph(line.strip())

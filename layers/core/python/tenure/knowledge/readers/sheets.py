@@ -1,5 +1,6 @@
 """XLSX: each sheet as a table of the values that it was saved with."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -16,6 +17,8 @@ from tenure.knowledge.records import Content
 
 # Empty cells before a filled one count, since a tiny file can name billions of them.
 _MAX_CELLS = 20_000_000
+# In a number's format, what is quoted or escaped is only shown: its `%` does not scale.
+_LITERAL = re.compile(r'"[^"]*"|\\.')
 
 # They are about styles and extensions, which are not read.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -51,7 +54,8 @@ def _shown(cell: Any) -> str:
         case datetime() if value.time() == time():
             return value.date().isoformat()
         case int() | float() if "%" in cell.number_format:
-            return f"{value * 100:.12g}%"
+            scale = 100 if "%" in _LITERAL.sub("", cell.number_format) else 1
+            return f"{value * scale:.12g}%"
         case float():
             return f"{value:.15g}"
         case _:

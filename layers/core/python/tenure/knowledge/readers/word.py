@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from docx.oxml.parser import parse_xml
 
 from tenure.knowledge.readers.office import open_archive
-from tenure.knowledge.readers.writing import Writer
+from tenure.knowledge.readers.writing import Writer, raised
 from tenure.knowledge.records import Content
 
 _PARAGRAPH, _TABLE, _ROW, _CELL, _TEXT = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t"))
@@ -86,15 +86,27 @@ def _within(element: Any, *tags: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    pieces = []
+    pieces = [""]
+    before = None
     for child in _within(element, _TEXT, _PARAGRAPH, *_CHARACTERS, *_NOTE_MARKS):
         if child.tag == _PARAGRAPH:
             pieces.append(f"\n{_text(child)}\n")
         elif child.tag in _NOTE_MARKS:
             pieces.append(f"[^{_NOTE_MARKS[child.tag]}{child.get(qn('w:id'))}]")
+        elif pieces[-1][-1:].isdecimal() and _is_raised(child) and not _is_raised(before):
+            pieces.append(raised(_characters(child), after=pieces[-1]))
         else:
-            pieces.append(_CHARACTERS.get(child.tag) or child.text or "")
+            pieces.append(_characters(child))
+        before = child
     return "".join(pieces)
+
+
+def _characters(element: Any) -> str:
+    return _CHARACTERS.get(element.tag) or element.text or ""
+
+
+def _is_raised(element: Any) -> bool:
+    return _setting(element.getparent(), "w:rPr", "w:vertAlign") == "superscript"
 
 
 def _rows(table: Any) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 """What every reader writes its text with, so that all stop at the limit as soon as they pass it."""
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -54,6 +55,11 @@ class Writer:
         self._text.write(text)
         if self._text.tell() > MAX_TEXT_BYTES:
             raise too_much_text()
+
+
+def raised(text: str, after: str) -> str:
+    """A superscript, marked where it would join a number: ten to the sixth is not 106."""
+    return f"^{text}" if after[-1:].isdecimal() and re.match(r"[-−]?\d", text) else text
 
 
 def listed(numbers: Sequence[int], noun: str) -> str:
