@@ -43,6 +43,15 @@ def test_it_opens_whole_and_what_waited_goes_on(tmp_path, kept_as):
         assert SECRET in rig.events(talk, "tool_result")[-1].text
 
 
+def test_a_long_session_s_packed_events_open(tmp_path):
+    unpack_home(tmp_path)
+    with open_rig("local", tmp_path) as rig:
+        [(_, session)] = rig.sessions.newest_first(scope="long")
+        said = [event.text for event in rig.events(session, "message")]
+        assert said == [f"Message {number}." for number in range(30)]
+        assert rig.send(session, "More.").reply == "done: More."
+
+
 def test_a_data_folder_of_a_later_format_is_refused_untouched(tmp_path):
     unpack_home(tmp_path)
     with closing(sqlite3.connect(file := tmp_path / "home/tenure.db")) as database:

@@ -10,11 +10,9 @@ from tenure.sessions import directory
 from tenure.sessions.change import Change, Edit, Transaction
 from tenure.sessions.events import Event
 from tenure.sessions.head import Head, Kind, Snapshot
-from tenure.storage.keys import session_partition
+from tenure.storage.keys import LAST_EVENT, event_name, session_partition
 from tenure.storage.store import ModelT, Record, Store, until_won
 from tenure.storage.table import Expect, Key, Query, Write
-
-_LAST_SEQ = 10**10 - 1
 
 
 class SessionLog:
@@ -39,7 +37,7 @@ class SessionLog:
         return record.value if record else None
 
     def event(self, session_id: str, seq: int) -> Event:
-        event = self.record(session_id, _event_name(seq), Event)
+        event = self.record(session_id, event_name(seq), Event)
         if event is None:
             raise NotFound(f"Session {session_id} has no event {seq}.")
         return event
@@ -48,7 +46,7 @@ class SessionLog:
         self,
         session_id: str,
         first: int = 1,
-        last: int = _LAST_SEQ,
+        last: int = LAST_EVENT,
         *,
         limit: int | None = None,
         descending: bool = False,
@@ -65,10 +63,10 @@ class SessionLog:
         limit: int | None = None,
         descending: bool = False,
     ) -> list[Record[Event]]:
-        last = min(last, _LAST_SEQ)
+        last = min(last, LAST_EVENT)
         if first > last:
             return []
-        bounds = _event_name(max(first, 0)), _event_name(last)
+        bounds = event_name(max(first, 0)), event_name(last)
         query = Query(session_partition(session_id), *bounds, descending=descending, limit=limit)
         return self.store.query(query, Event)
 
@@ -131,7 +129,7 @@ class SessionLog:
         else:
             head.due_at = None
         partition = session_partition(head.id)
-        records = {**change.records, **{_event_name(event.seq): event for event in change.events}}
+        records = {**change.records, **{event_name(event.seq): event for event in change.events}}
         expect = before.revision if before else Expect.ABSENT
         return [
             self.store.put(directory.head_key(head.id), head, expect, directory.indexes(head)),
@@ -145,7 +143,3 @@ class SessionLog:
         if snapshot is None:
             raise directory.no_such_session(session_id)
         return snapshot
-
-
-def _event_name(seq: int) -> str:
-    return f"event#{seq:010d}"

@@ -1,6 +1,7 @@
 """Partition names. Whatever belongs to a scope is in one of its partitions or its sessions'."""
 
 import hashlib
+import re
 from typing import Literal
 
 from tenure.storage.table import Query
@@ -21,7 +22,10 @@ ScopedSubject = Literal[
     "schedules",
 ]
 
+LAST_EVENT = 10**10 - 1
+
 _LAST_CHARACTER = "\U0010ffff"
+_EVENT = re.compile(r"event#([0-9]{10})")
 
 
 def digest(text: str) -> str:
@@ -35,6 +39,14 @@ def scope_partition(subject: ScopedSubject, scope: str) -> str:
 
 def session_partition(session_id: str) -> str:
     return f"session#{session_id}"
+
+
+def event_name(number: int) -> str:
+    return f"event#{number:010d}"
+
+
+def event_number(sort: str) -> int | None:
+    return int(found[1]) if (found := _EVENT.fullmatch(sort)) else None
 
 
 def starting_with(

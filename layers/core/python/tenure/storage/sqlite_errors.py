@@ -6,6 +6,12 @@ from pathlib import Path
 from tenure.errors import TenureError, Unavailable
 
 
+class Malformed(sqlite3.DatabaseError):
+    """Damage that SQLite itself does not notice."""
+
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
 def is_busy(error: sqlite3.Error) -> bool:
     return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 

@@ -1,15 +1,19 @@
 """The table in one SQLite file, shared by any number of threads and processes."""
 
+import heapq
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tenure.errors import NewerFormat
+from tenure.storage import sqlite_packs as packs
 from tenure.storage.disk import disk_error, make_private_file
+from tenure.storage.keys import event_number
 from tenure.storage.limits import can_exist, can_match, check_transaction
 from tenure.storage.sqlite_errors import is_busy, sqlite_error
 from tenure.storage.table import (
@@ -38,6 +42,7 @@ _SCHEMA = [
         f"CREATE INDEX {index} ON items ({index}_pk, {index}_sk) WHERE {index}_pk IS NOT NULL"
         for index in INDEX_NAMES
     ),
+    packs.SCHEMA,
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 ]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM items"
@@ -66,31 +71,18 @@ class SqliteTable:
         if not can_exist(key):
             return None
         with self._connection() as connection:
-            rows = connection.execute(f"{_SELECT} {_AT_KEY}", key).fetchall()
-        return _item(rows[0]) if rows else None
+            return _get(connection, key)
 
     def get_many(self, keys: Sequence[Key]) -> list[Item]:
         with self._connection() as connection:
-            return [
-                _item(row)
-                for key in filter(can_exist, dict.fromkeys(keys))
-                for row in connection.execute(f"{_SELECT} {_AT_KEY}", key).fetchall()
-            ]
+            wanted = filter(can_exist, dict.fromkeys(keys))
+            return [item for key in wanted if (item := _get(connection, key))]
 
     def query(self, query: Query) -> list[Item]:
         if not can_match(query):
             return []
-        prefix = f"{query.index}_" if query.index else ""
-        sql = f"{_SELECT} WHERE {prefix}pk = ?"
-        arguments: list[object] = [query.partition]
-        for comparison, bound in ((">=", query.start), ("<=", query.end)):
-            if bound is not None:
-                sql += f" AND {prefix}sk {comparison} ?"
-                arguments.append(bound)
-        sql += f" ORDER BY {prefix}sk {'DESC' if query.descending else 'ASC'} LIMIT ?"
         with self._connection() as connection:
-            rows = connection.execute(sql, (*arguments, query.limit or -1)).fetchall()
-        return [_item(row) for row in rows]
+            return _query(connection, query)
 
     def transact(self, writes: Sequence[Write]) -> None:
         check_transaction(writes)
@@ -179,7 +171,40 @@ class SqliteTable:
                 time.sleep(0.005)
 
 
+def _get(connection: sqlite3.Connection, key: Key) -> Item | None:
+    if rows := connection.execute(f"{_SELECT} {_AT_KEY}", key).fetchall():
+        return _item(rows[0])
+    if event_number(key.sort) is None:
+        return None
+    return next(iter(_query(connection, Query(key.partition, key.sort, key.sort))), None)
+
+
+def _query(connection: sqlite3.Connection, query: Query) -> list[Item]:
+    if not packs.may_hold(query):
+        return _rows(connection, query)
+    with connection:
+        # Another writer may move items between rows and packs.
+        connection.execute("BEGIN")
+        sources = _rows(connection, query), packs.matches(connection, query)
+        both = heapq.merge(*sources, key=lambda item: item.key.sort, reverse=query.descending)
+        return list(islice(both, query.limit))
+
+
+def _rows(connection: sqlite3.Connection, query: Query) -> list[Item]:
+    prefix = f"{query.index}_" if query.index else ""
+    sql = f"{_SELECT} WHERE {prefix}pk = ?"
+    arguments: list[object] = [query.partition]
+    for comparison, bound in ((">=", query.start), ("<=", query.end)):
+        if bound is not None:
+            sql += f" AND {prefix}sk {comparison} ?"
+            arguments.append(bound)
+    sql += f" ORDER BY {prefix}sk {'DESC' if query.descending else 'ASC'} LIMIT ?"
+    rows = connection.execute(sql, (*arguments, query.limit or -1)).fetchall()
+    return [_item(row) for row in rows]
+
+
 def _apply(connection: sqlite3.Connection, write: Write) -> None:
+    packs.unpack_around(connection, write.key)
     if write.expect is not Expect.ANYTHING:
         rows = connection.execute(f"SELECT revision FROM items {_AT_KEY}", write.key).fetchall()
         if (rows[0][0] if rows else Expect.ABSENT) != write.expect:
@@ -188,6 +213,7 @@ def _apply(connection: sqlite3.Connection, write: Write) -> None:
         item = write.item
         indexed = [part for name in INDEX_NAMES for part in item.indexes.get(name, _NOT_INDEXED)]
         connection.execute(_UPSERT, (*item.key, item.revision, *indexed, item.body))
+        packs.pack_run_ending_at(connection, item.key)
     elif isinstance(write, Delete):
         connection.execute(f"DELETE FROM items {_AT_KEY}", write.key)
 
