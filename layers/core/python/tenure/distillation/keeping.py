@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tenure.distillation.known import Known, Standing
 from tenure.distillation.prose import terms
-from tenure.distillation.records import Cursor, Recent, Recorded, cursor_key, recent_key
+from tenure.distillation.records import Cursor, Distilled, Recent, cursor_key, recent_key
 from tenure.distillation.transcript import Batch, Line
 from tenure.distillation.validation import HABIT, MAX_TEXT_CHARS, Finding, Judge
 from tenure.habits.provisional import Observation
@@ -84,7 +84,7 @@ class Keeper:
 
     def _prepare(
         self, session: str, batch: Batch, findings: list[Finding]
-    ) -> tuple[list[Recorded], list[Write]]:
+    ) -> tuple[list[Distilled], list[Write]]:
         # Judged again, since people may have added to the ledger while the model was reading.
         judge = Judge(session, batch, self.known(session))
         for finding in findings:
@@ -100,10 +100,10 @@ class Keeper:
             [_observation(session, finding) for finding in habits],
         )
         kept: list[Entry | Finding] = [*added, *(habits if observed else ())]
-        items = [Recorded(id=e.id, kind=e.kind, text=e.text, date=e.date) for e in kept]
+        items = [Distilled(id=e.id, kind=e.kind, text=e.text, date=e.date) for e in kept]
         return items, [*writes, *observed, self._note_recent(items)]
 
-    def _note_recent(self, items: list[Recorded]) -> Write:
+    def _note_recent(self, items: list[Distilled]) -> Write:
         store, key = self._tenure.store, recent_key(self._scope)
         old = store.get(key, Recent)
         recent = (old.value if old else Recent()).with_items(items)

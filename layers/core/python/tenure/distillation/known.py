@@ -9,6 +9,9 @@ from itertools import chain, zip_longest
 
 from tenure.distillation import prose
 
+# These settle nothing, so they are not reversed, and repeat only their own kind.
+NOT_BINDING = ("phase", "question")
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -18,6 +21,10 @@ class Standing:
     kind: str
     text: str
     date: dt.date
+
+    @property
+    def binds(self) -> bool:
+        return self.kind not in NOT_BINDING
 
     @cached_property
     def gist(self) -> tuple[str, ...]:
@@ -61,10 +68,9 @@ class Known:
         return list(dict.fromkeys(filter(None, mixed)))
 
     def _comparable(self, kind: str) -> list[Standing]:
-        apart = ("phase", "question")
         alike = [
             entry
             for entry in self.entries.values()
-            if (entry.kind == kind if kind in apart else entry.kind not in apart)
+            if (entry.kind == kind if kind in NOT_BINDING else entry.binds)
         ]
         return sorted(alike, key=lambda entry: entry.date)[-1:] if kind == "phase" else alike

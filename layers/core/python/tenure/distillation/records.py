@@ -22,7 +22,7 @@ class Cursor(Value):
     prompt: int | None = None
 
 
-class Recorded(Value):
+class Distilled(Value):
     id: str
     # An entry's kind, or `habit`.
     kind: str
@@ -32,9 +32,9 @@ class Recorded(Value):
 
 class Recent(Value):
     total: int = 0
-    items: tuple[Recorded, ...] = ()
+    items: tuple[Distilled, ...] = ()
 
-    def with_items(self, items: Sequence[Recorded]) -> "Recent":
+    def with_items(self, items: Sequence[Distilled]) -> "Recent":
         short = (i.model_copy(update={"text": one_line(i.text, _RECENT_CHARS)}) for i in items)
         latest = (*self.items, *short)[-RECENT_ITEMS:]
         # Small enough to need no blob, which the session's commit could not clear away.

@@ -93,7 +93,7 @@ class Run:
         if batch.said and (cursor is None or cursor.value.seq <= debt.seq):
             if backlog.failure:
                 backlog.failure = None
-                self._amend(debt, lambda now: now.model_copy(update=_resumed(self._tenure.clock())))
+                self._resume(debt)
             return True
         self._settle(debt)
         return False
@@ -134,6 +134,10 @@ class Run:
         override = None if snapshot.model_chosen else self._tenure.settings.model
         return override or snapshot.agent.model
 
+    def _resume(self, debt: Debt) -> None:
+        resumed = {"failure": None, "wanted_at": self._tenure.clock()}
+        self._amend(debt, lambda now: now.model_copy(update=resumed))
+
     def _settle(self, paid: Debt) -> None:
         """What was said while the run went on starts a new count."""
         fresh = {"chars": 0, "wanted_at": None, "failure": None}
@@ -157,7 +161,3 @@ class Run:
                 write(record)
 
         until_won(attempt)
-
-
-def _resumed(now: datetime) -> dict[str, object]:
-    return {"failure": None, "wanted_at": now}

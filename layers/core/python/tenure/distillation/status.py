@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from tenure.distillation.records import Recorded
+from tenure.distillation.records import Distilled
 from tenure.values import Value
 
 
@@ -25,7 +25,7 @@ class Status(Value):
     owed: list[Pending]
     # How many items were ever recorded, and the latest of them, oldest first and shortened.
     recorded: int
-    recent: list[Recorded]
+    recent: list[Distilled]
 
 
 class Outcome(Value):
@@ -35,7 +35,7 @@ class Outcome(Value):
     # False if the wait ended first. The work is still owed.
     finished: bool
     recorded: int
-    items: list[Recorded]
+    items: list[Distilled]
     failed: list[Pending]
 
     @classmethod

@@ -33,7 +33,7 @@ _GENERIC = terms(
 
 
 def reversed_by(sentence: str, standing: Sequence[Standing]) -> Standing | None:
-    binding = [entry for entry in standing if entry.kind not in ("phase", "question")]
+    binding = [entry for entry in standing if entry.binds]
     if _REVERSES.search(sentence) and (named := _named(sentence, binding)):
         return named
     found = _WITHDRAWN.search(sentence) or _REPLACED.search(sentence)

@@ -5,7 +5,7 @@ from datetime import date
 
 from tenure.distillation import evidence as quotations
 from tenure.distillation.evidence import Evidence
-from tenure.distillation.known import Known, Standing
+from tenure.distillation.known import NOT_BINDING, Known, Standing
 from tenure.distillation.operations import ADDED_KINDS, Operation
 from tenure.distillation.prose import gist
 from tenure.distillation.transcript import Batch
@@ -72,8 +72,7 @@ class Judge:
             return None
         name = operation.target.strip().strip("[]")
         target = self.known.entries.get(self._labels.get(name, name))
-        unfit = ("phase", "question") if operation.op == "reverse" else ()
-        if target and target.kind not in unfit and (unfit or target.kind == "question"):
+        if target and (target.binds if operation.op == "reverse" else target.kind == "question"):
             return target
         self.faults.append(f"There is no entry {one_line(name, 80)!r} to {operation.op}.")
         return None
@@ -83,7 +82,7 @@ class Judge:
     ) -> None:
         """Without its target, what the person said is still kept, as an entry of its own."""
         kind = operation.kind if operation.kind in ADDED_KINDS else "decision"
-        if operation.op != "add" and kind in ("phase", "question"):
+        if operation.op != "add" and kind in NOT_BINDING:
             kind = "decision"
         if target and target.gist == gist(text) and operation.op == "reverse":
             return
