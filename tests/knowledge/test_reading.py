@@ -1,9 +1,9 @@
 import pytest
 
 from tenure.errors import InvalidInput
+from tenure.knowledge.checks import MAX_FILE_BYTES
 from tenure.knowledge.passages import sections
 from tenure.knowledge.readers import read
-from tenure.knowledge.records import MAX_FILE_BYTES
 from tests.support import files
 
 SENTENCE = "The ferry leaves at noon."

@@ -10,8 +10,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from tenure.client import every
 from tenure.errors import InvalidInput
+from tenure.knowledge.checks import clean_name
 from tenure.knowledge.files import FoundFile, Skipped, load
-from tenure.knowledge.records import Document, Outcome, Use, clean_name
+from tenure.knowledge.records import Document, Outcome, Use
 from tenure.knowledge.uploads import Upload
 from tenure.search.port import Owner
 from tenure.text import one_line, storable

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tenure.knowledge.checks import clean_name
 from tenure.knowledge.files import FoundFile
-from tenure.knowledge.records import Document, clean_name
+from tenure.knowledge.records import Document
 from tenure.search.port import Owner, owner_name
 from tenure_cli.connection import Connection
 

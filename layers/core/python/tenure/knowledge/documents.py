@@ -6,6 +6,7 @@ from datetime import datetime
 
 from tenure.clock import Clock
 from tenure.errors import Conflict, TenureError
+from tenure.knowledge.checks import clean_name, clean_text
 from tenure.knowledge.indexing import DocumentIndex, needs_indexing
 from tenure.knowledge.pins import Pins
 from tenure.knowledge.records import (
@@ -15,8 +16,6 @@ from tenure.knowledge.records import (
     DocumentVersion,
     Outcome,
     Use,
-    clean_name,
-    clean_text,
     has_expired,
 )
 from tenure.knowledge.shelves import Change, Shelf

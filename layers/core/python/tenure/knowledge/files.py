@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tenure.errors import InvalidInput
+from tenure.knowledge.checks import MAX_FILE_BYTES, check_file_size, no_text
 from tenure.knowledge.readers import check_kind
-from tenure.knowledge.records import MAX_FILE_BYTES, check_file_size
 from tenure.text import storable
 
 # Hidden files, Office's lock files, and what Windows and macOS leave in folders.
@@ -47,7 +47,7 @@ def load(file: FoundFile) -> bytes:
     except OSError as error:
         raise InvalidInput(f"It cannot be read: {error.strerror}.") from None
     if not data or data.isspace():
-        raise InvalidInput("It is empty, so there is nothing to search.")
+        raise no_text()
     return data
 
 

@@ -1,21 +1,12 @@
-"""The shapes of documents, and what may be one."""
+"""The shapes of documents."""
 
-import unicodedata
 from bisect import bisect_right
 from datetime import date, datetime
 from typing import Literal
 
-from tenure.errors import InvalidInput, TooLarge
 from tenure.knowledge.citations import Citation
 from tenure.knowledge.excerpts import Excerpt
-from tenure.text import storable
 from tenure.values import Value
-
-# A file, and then its text, is held in memory whole.
-MAX_FILE_BYTES = 50 * 2**20
-MAX_TEXT_BYTES = 20 * 2**20
-# The name is part of a sort key.
-MAX_NAME_BYTES = 900
 
 Outcome = Literal["added", "replaced", "unchanged"]
 
@@ -97,40 +88,3 @@ class DocumentHit(Value):
 
 def has_expired(expires: date | None, now: datetime) -> bool:
     return expires is not None and expires < now.date()
-
-
-def clean_name(name: str) -> str:
-    """One spelling of a name, since file systems differ in how they store accents."""
-    if not name.strip():
-        raise InvalidInput("A document needs a name, such as `notes.md`.")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise InvalidInput("A document's name must be one line of valid text; rename it.")
-    name = unicodedata.normalize("NFC", name)
-    if len(name.encode()) > MAX_NAME_BYTES:
-        raise InvalidInput(f"A document's name holds at most {MAX_NAME_BYTES} bytes; shorten it.")
-    return name
-
-
-def clean_text(text: str) -> str:
-    """The same text whatever its byte-order mark and line ends."""
-    text = storable(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if len(text.encode()) > MAX_TEXT_BYTES:
-        raise too_much_text()
-    if not text.strip():
-        raise InvalidInput("It is empty, so there is nothing to search.")
-    return text
-
-
-def check_file_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TooLarge(
-            f"It is too large: {size / 2**20:,.1f} MB, where the limit is "
-            f"{MAX_FILE_BYTES // 2**20} MB. Split it into parts."
-        )
-
-
-def too_much_text() -> TooLarge:
-    return TooLarge(
-        f"It is too large: its text is over the limit of {MAX_TEXT_BYTES // 2**20} MB. "
-        "Split it into parts."
-    )

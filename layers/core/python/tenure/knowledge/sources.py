@@ -5,9 +5,10 @@ from typing import Literal
 
 from tenure.clock import Clock
 from tenure.errors import InvalidInput, NotFound
+from tenure.knowledge.checks import clean_name
 from tenure.knowledge.citations import Citation, citations_in
 from tenure.knowledge.quotations import broken_labels, holds, quotations_in, with_labels_apart
-from tenure.knowledge.records import DocumentVersion, clean_name, has_expired
+from tenure.knowledge.records import DocumentVersion, has_expired
 from tenure.knowledge.shelves import Shelf, within_reach
 from tenure.knowledge.tables import Tables
 from tenure.search.port import Owner

@@ -10,16 +10,10 @@ from typing import Literal, Protocol
 
 from tenure.clock import Clock
 from tenure.errors import Conflict, InvalidInput, NotFound
+from tenure.knowledge.checks import check_file_size, clean_name
 from tenure.knowledge.documents import Documents
 from tenure.knowledge.readers import check_kind, read
-from tenure.knowledge.records import (
-    AddedDocument,
-    Document,
-    Outcome,
-    Use,
-    check_file_size,
-    clean_name,
-)
+from tenure.knowledge.records import AddedDocument, Document, Outcome, Use
 from tenure.knowledge.shelves import PARTITION_PREFIX
 from tenure.scopes.registry import Scopes
 from tenure.search.port import Library, Owner

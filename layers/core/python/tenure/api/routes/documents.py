@@ -23,7 +23,8 @@ from tenure.api.paging import Paging
 from tenure.api.routing import Routes
 from tenure.dates import parse_date
 from tenure.errors import NotFound
-from tenure.knowledge.records import AddedDocument, Document, Use, clean_name
+from tenure.knowledge.checks import clean_name
+from tenure.knowledge.records import AddedDocument, Document, Use
 from tenure.knowledge.reference import DEFAULT_HITS
 from tenure.knowledge.sources import CheckedCitation, CitedPassage
 from tenure.knowledge.uploads import UPLOADS_PATH, Upload, no_such_upload

@@ -4,7 +4,8 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from tenure.errors import InvalidInput, TenureError, TooLarge
-from tenure.knowledge.records import Content, check_file_size
+from tenure.knowledge.checks import check_file_size, no_text
+from tenure.knowledge.records import Content
 
 # By lower-case extension: the module of this package whose `read(data)` gives the content.
 READERS = {
@@ -40,7 +41,7 @@ def read(name: str, data: bytes) -> Content:
     reader = import_module(f"{__name__}.{check_kind(name)}")
     check_file_size(len(data))
     if not data:
-        raise InvalidInput("It is empty, so there is nothing to search.")
+        raise no_text()
     try:
         content: Content = reader.read(data)
     except TenureError:

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 from tenure.errors import InvalidInput, TooLarge
+from tenure.knowledge.checks import encrypted
 
 # A parsed tree takes up to twenty times the memory of its XML.
 MAX_TREE_BYTES = 40 * 2**20
@@ -50,10 +51,6 @@ def open_archive(data: bytes, streamed: str | None = None) -> io.BytesIO:
         )
     _check_sizes_are_true(data)
     return io.BytesIO(data)
-
-
-def encrypted() -> InvalidInput:
-    return InvalidInput("It is encrypted. Save a copy without its password, and add that.")
 
 
 def _check_sizes_are_true(data: bytes) -> None:

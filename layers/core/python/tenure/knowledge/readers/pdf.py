@@ -10,7 +10,7 @@ from pypdf import PageObject, PdfReader
 from pypdf.errors import LimitReachedError, PyPdfError
 
 from tenure.errors import InvalidInput, TooLarge
-from tenure.knowledge.readers.office import encrypted
+from tenure.knowledge.checks import encrypted
 from tenure.knowledge.readers.writing import Writer, listed
 from tenure.knowledge.records import Content
 

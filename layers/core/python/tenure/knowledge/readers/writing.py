@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from tenure.encoding import unix_line_ends
-from tenure.knowledge.records import MAX_TEXT_BYTES, Content, too_much_text
+from tenure.knowledge.checks import MAX_TEXT_BYTES, too_much_text
+from tenure.knowledge.records import Content
 from tenure.knowledge.tables import table_lines
 from tenure.text import storable
 
