@@ -31,8 +31,7 @@ class Facts:
         self._opening = threading.Lock()
 
     def list(self, agent: AgentSpec, scope: str) -> builtins.list[Fact]:
-        with self._provider(agent) as provider:
-            return [_fact(stored) for stored in provider.all(_owner(agent, scope))]
+        return [_fact(stored) for stored in self.stored(agent, scope)]
 
     def keys(self, agent: AgentSpec, scope: str, limit: int | None = None) -> builtins.list[str]:
         with self._provider(agent) as provider:

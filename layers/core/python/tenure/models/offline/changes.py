@@ -26,7 +26,6 @@ class Replacement:
     new: Source
     partly: bool
     # Where it is said.
-    said_in: Source
     statement: Paragraph
 
 
@@ -53,4 +52,4 @@ def _stated(
         for other in sources:
             if other is not subject and other.is_named_in(after):
                 old, new = (subject, other) if passive else (other, subject)
-                yield Replacement(old, new, bool(_PARTLY.search(sentence)), source, paragraph)
+                yield Replacement(old, new, bool(_PARTLY.search(sentence)), paragraph)
