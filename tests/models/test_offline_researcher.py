@@ -21,11 +21,12 @@ DOCUMENTS = {
 }
 
 
+def offline(tenure):
+    return replace(tenure, open_model=ExtractiveResearcher)
+
+
 @pytest.fixture
 def ask(tmp_path):
-    def offline(tenure):
-        return replace(tenure, open_model=ExtractiveResearcher)
-
     with open_rig("local", tmp_path, offline) as rig:
         for name, text in DOCUMENTS.items():
             rig.tenure.knowledge.documents.add("hall", name, text)
@@ -80,3 +81,12 @@ def test_a_rejected_plan_searches_nothing(ask):
     session = ask("How is the hall heated?", {"rejected": True})
 
     assert "rejected" in session.reply and not cited(session)
+
+
+@pytest.mark.parametrize("name", [".", "/"])
+def test_a_document_whose_name_is_no_file_name_is_quoted(tmp_path, name):
+    with open_rig("local", tmp_path, offline) as rig:
+        rig.tenure.knowledge.documents.add("hall", name, DOCUMENTS["03-keys.md"])
+        asked = rig.sessions.start(researcher(OFFLINE_MODEL), "hall", "Who keeps the spare keys?")
+
+        assert cited(rig.answer(rig.settled(asked), {})) == {name}

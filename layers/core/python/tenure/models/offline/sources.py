@@ -1,10 +1,10 @@
 """What searches have shown of each document: its paragraphs, and its links to others."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from tenure.knowledge.citations import Citation
 from tenure.knowledge.excerpts import HEADING_SEPARATOR, Excerpt
@@ -53,7 +53,7 @@ class Source:
 
     @cached_property
     def title_stems(self) -> frozenset[str]:
-        return stems(f"{self.title} {PurePosixPath(self.name).with_suffix('')}")
+        return stems(f"{self.title} {posixpath.splitext(self.name)[0]}")
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -62,7 +62,7 @@ class Source:
 
     @cached_property
     def number(self) -> str | None:
-        numbered = _OWN_NUMBER.match(PurePosixPath(self.name).name)
+        numbered = _OWN_NUMBER.match(posixpath.basename(self.name))
         return numbered[1] if numbered else None
 
     def field(self, name: str) -> str | None:
@@ -74,7 +74,7 @@ class Source:
         return None
 
     def is_named_in(self, text: str) -> bool:
-        own = PurePosixPath(self.name).name.lower()
+        own = posixpath.basename(self.name).lower()
         return own in (name.lower() for name in _FILE_NAME.findall(text)) or (
             self.number is not None and int(self.number) in map(int, _NUMBERED.findall(text))
         )
