@@ -104,9 +104,12 @@ def test_tasks_are_tools_with_schemas_from_their_hints(rig, folder):
     assert folder.effects == ["ann", "ann ordered tea"]
 
 
-@pytest.mark.parametrize("seeding", ["plan=steps", "planning=True, long_term_memory=facts"])
+@pytest.mark.parametrize(
+    "seeding", ["plan=steps", "plan=json.dumps(steps)", "planning=True, long_term_memory=facts"]
+)
 def test_an_agent_can_start_with_a_plan(local_rig, seeding):
     code = f"""
+    import json
     @workflow
     async def flow(ctx):
         steps = [

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.scripts import call, results
+
 
 def test_gathered_tasks_are_at_work_together(rig):
     code = """
@@ -159,6 +161,7 @@ def test_a_task_may_pause_and_call_other_tasks(local_rig, folder):
         ("await agent('', model=MODEL, budget=1)", ["line 20", "not support `budget`", "limits="]),
         ("await agent('', model='gpt')", ["line 20", "model"]),
         ("await agent('', model=MODEL, tools=[len])", ["`len` cannot be a tool"]),
+        ("system_tools(allow_unsandboxed_shell=False)", ["`allow_unsandboxed_shell`", "approval"]),
         ("task.with_options(cache=True)(len)", ["@task does not support `cache`"]),
     ],
 )
@@ -174,3 +177,73 @@ def test_a_mistake_is_reported_with_its_place_and_cause(local_rig, body, words):
     run = local_rig.run(code)
     assert run.status == "failed"
     assert [each for each in words if each not in run.error] == [], run.error
+
+
+def test_tasks_on_threads_each_find_a_lazily_imported_module_whole(local_rig, folder):
+    slow = "import time\ntime.sleep(0.2)\nWORD = 'whole'"
+    (folder.path / "slow.py").write_text(slow)
+    code = """
+    @task
+    def read(n):
+        import slow
+        return slow.WORD
+    @workflow
+    async def flow(ctx):
+        return await read.map(range(4))
+    """
+    assert local_rig.run(code).output == ["whole"] * 4
+
+
+def test_a_module_that_failed_to_import_is_imported_afresh_by_a_retry(local_rig, folder):
+    needs_two_tries = "open(__file__.replace('flaky.py', 'ready')).close()\nWORD = 'whole'"
+    (folder.path / "flaky.py").write_text(needs_two_tries)
+    code = """
+    @task.with_options(retry_max_attempts=1, retry_delay=0)
+    async def read():
+        try:
+            import flaky
+        finally:
+            (HERE / "ready").touch()
+        return flaky.WORD
+    @workflow
+    async def flow(ctx):
+        return await read()
+    """
+    assert local_rig.run(code).output == "whole"
+
+
+def test_a_task_group_in_a_task_fails_with_what_failed_in_it(local_rig):
+    code = """
+    @task
+    async def grouped():
+        async def look_up():
+            raise KeyError("lost")
+        async with asyncio.TaskGroup() as group:
+            group.create_task(look_up())
+    @workflow
+    async def flow(ctx):
+        try:
+            await grouped()
+        except* KeyError:
+            await (await agent("Work.", model=MODEL, tools=[grouped]))("go")
+        await grouped()
+    """
+    local_rig.script(call("grouped"))
+    assert local_rig.run(code).error.endswith("in look_up: KeyError: 'lost'")
+    (result,) = results(local_rig.model.requests[-1])
+    assert result["content"] == "grouped failed: KeyError: 'lost'"
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("send to {to}", "send to all"), ("send {copies:d}", "send {copies:d}")]
+)
+def test_a_name_is_filled_in_from_defaults_and_never_fails_its_task(local_rig, name, shown):
+    code = f"""
+    @task.with_options(name={name!r}, requires_approval=True)
+    async def send(copies, to="all"):
+        pass
+    @workflow
+    async def flow(ctx):
+        await send(None)
+    """
+    assert [gate.payload["tool"] for gate in local_rig.run(code).gates] == [shown]

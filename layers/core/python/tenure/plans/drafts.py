@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -59,7 +59,7 @@ class StepDraft(Input):
 
 def read_drafts(steps: object, completed: Collection[str], max_steps: int) -> list[StepDraft]:
     """Check raw steps. Those already `completed` may be depended on, and cost nothing."""
-    items = _as_list(steps)
+    items = listed_steps(steps)
     too_many = InvalidInput(
         f"The plan has {len(items)} steps, and max_plan_steps allows {max_steps}. "
         "Merge some steps or leave some out."
@@ -74,7 +74,8 @@ def read_drafts(steps: object, completed: Collection[str], max_steps: int) -> li
     return drafts
 
 
-def _as_list(steps: object) -> Sequence[object]:
+def listed_steps(steps: object) -> Sequence[Any]:
+    """From a list or the JSON text of one. The steps themselves are not checked."""
     if isinstance(steps, str):
         try:
             steps = json.loads(steps)

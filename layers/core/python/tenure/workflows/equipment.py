@@ -33,7 +33,8 @@ def system_tools(
     **unsupported: object,
 ) -> list[Any]:
     """The shell and file tools, as a list to which tasks can be added."""
-    without_shell = {"include_shell": None if include_shell else False}
+    switches = {"include_shell": include_shell, "allow_unsandboxed_shell": allow_unsandboxed_shell}
+    without_shell = {name: on for name, on in switches.items() if not on}
     refuse("system_tools()", without_shell | unsupported, ["workspace", "timeout"])
     fields = {"workspace": workspace and os.fspath(workspace), "timeout": timeout}
     return [parse(SystemTools, fields, "An argument of system_tools()")]

@@ -69,6 +69,13 @@ def revive(failure: Failure, package: str) -> Exception:
     return RuntimeError(failure.summary)
 
 
+def ungrouped(error: BaseException) -> BaseException:
+    """A task group says only that something in it failed, so its first failure stands for it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
 def causes(error: BaseException) -> Iterator[BaseException]:
     """The error, and all that led to it."""
     seen, queue = set(), [error]

@@ -3,6 +3,7 @@
 import builtins
 import itertools
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ class Code:
         self.package = f"{PACKAGE_PREFIX}{next(_loads)}"
         self.files = {source.file_of(name) for name in source.modules}
         self.modules: dict[str, ModuleType] = {}
+        # Tasks on other threads must not be given a module that is still being run.
+        self._importing = threading.RLock()
 
     def workflows(self) -> dict[str, workflow]:
         """Those that the file itself defines."""
@@ -42,8 +45,8 @@ class Code:
 
     def home_of(self, value: object) -> tuple[str, str] | None:
         """The module and the name that lead to a value in any load of this code."""
-        for module_name, module in self.modules.items():
-            for name, other in vars(module).items():
+        for module_name, module in list(self.modules.items()):
+            for name, other in list(vars(module).items()):
                 if other is value:
                     return module_name, name
         return None
@@ -55,15 +58,19 @@ class Code:
             vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
             # Dataclasses and type hints look their module up.
             sys.modules[module.__name__] = module
-            compiled = compile(
-                self.source.modules[name], module.__file__, "exec", dont_inherit=True
-            )
-            exec(compiled, vars(module))
+            text = self.source.modules[name]
+            try:
+                exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
+            except BaseException:
+                del self.modules[name]
+                sys.modules.pop(module.__name__, None)
+                raise
         return self.modules[name]
 
     def _import(self, name: str, *args: Any, **kwargs: Any) -> ModuleType:
         if name in self.source.modules and name not in (self.source.main, "tenure"):
-            return self.module(name)
+            with self._importing:
+                return self.module(name)
         return builtins.__import__(name, *args, **kwargs)
 
 
@@ -78,7 +85,7 @@ def loaded(source: Source) -> Iterator[Code]:
                 raise InvalidInput(_does_not_import(code, error)) from None
             yield code
     finally:
-        for module in code.modules.values():
+        for module in list(code.modules.values()):
             sys.modules.pop(module.__name__, None)
 
 

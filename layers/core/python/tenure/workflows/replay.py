@@ -21,7 +21,7 @@ from tenure.sessions.events import TaskEnded
 from tenure.text import one_line
 from tenure.watch import Stopped
 from tenure.workflows import flow, journal
-from tenure.workflows.failures import Failure, causes, failure_of, revive
+from tenure.workflows.failures import Failure, causes, failure_of, revive, ungrouped
 from tenure.workflows.journal import Entry
 from tenure.workflows.loop import Loop
 from tenure.workflows.run import Run
@@ -112,9 +112,6 @@ class Replay:
         try:
             self._ending = Outcome("returned", await function())
         except BaseException as error:
-            # A task group says only that something in it failed.
-            while isinstance(error, BaseExceptionGroup):
-                error = error.exceptions[0]
             self._ending = Outcome("raised", failure=self._failure(error))
             self._drained_at = time.monotonic() + _SECONDS_TO_DRAIN
 
@@ -242,6 +239,7 @@ class Replay:
 
     def _failure(self, error: BaseException) -> Failure:
         """It keeps track of the recorded failures behind it, which resuming will try again."""
+        error = ungrouped(error)
         if known := self._raised.get(id(error)):
             here = known[1].place or failure_of(error, self.run.code.files).place
             return known[1].model_copy(update={"place": here})

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from pydantic_core import to_jsonable_python
 
+from tenure.plans.drafts import listed_steps
 from tenure.plans.plan import Plan
 from tenure.plans.rules import complete_step, fail_step, propose
 
@@ -12,8 +13,9 @@ from tenure.plans.rules import complete_step, fail_step, propose
 def seeded_plan(given: object, max_steps: int) -> Plan:
     """From a list of steps or `{"steps": […]}`. Those that are completed or failed stay so."""
     data = to_jsonable_python(given, fallback=str)
-    steps = data.get("steps") if isinstance(data, Mapping) else data
-    if not (isinstance(steps, list) and all(isinstance(step, dict) for step in steps)):
+    steps = listed_steps(data.get("steps") if isinstance(data, Mapping) else data)
+    if not all(isinstance(step, dict) for step in steps):
+        # Which refuses them, naming the step at fault.
         return propose(steps, None, max_steps)
     drafts = [{key: value for key, value in step.items() if key != "error"} for step in steps]
     plan = propose(drafts, None, max_steps)

@@ -76,10 +76,12 @@ class task:
             if self.options.requires_approval:
                 require_frame(f"Task `{self.name}` needs approval, so it")
             return await self.perform(*args, **kwargs)
-        arguments = self._by_name(args, kwargs)
+        bound = self._bind(args, kwargs)
+        arguments = dict(bound.arguments)
+        bound.apply_defaults()
         name = self.name
-        with suppress(LookupError, ValueError, AttributeError):
-            name = one_line(name.format_map(arguments), 200)
+        with suppress(Exception):
+            name = one_line(name.format_map(bound.arguments), 200)
 
         async def run() -> Any:
             needed = self.options.requires_approval
@@ -128,12 +130,11 @@ class task:
                     raise
         raise TimeoutError(f"Task `{self.name}` timed out after {seconds:g} seconds.")
 
-    def _by_name(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
         try:
-            bound = inspect.signature(self.function).bind(*args, **kwargs)
+            return inspect.signature(self.function).bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"task `{self.name}`: {error}") from None
-        return bound.arguments
 
 
 async def parallel(

@@ -10,7 +10,7 @@ from tenure.sessions.steps import Attempt
 from tenure.text import clip_middle, storable
 from tenure.tools.port import MAX_OUTPUT_CHARS, ToolContext, ToolResult
 from tenure.watch import Stopped, Watch
-from tenure.workflows.failures import failure_of
+from tenure.workflows.failures import failure_of, ungrouped
 from tenure.workflows.loading import Code
 from tenure.workflows.loop import Loop
 from tenure.workflows.replaying import opened, play
@@ -40,7 +40,8 @@ def call_task(
             try:
                 value = await found.perform(*args, **kwargs)
             except BaseException as error:
-                return _result(f"{tool.name} failed: {failure_of(error).summary}", is_error=True)
+                failure = failure_of(ungrouped(error))
+                return _result(f"{tool.name} failed: {failure.summary}", is_error=True)
             if not isinstance(value, str):
                 value = json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
             return _result(value)
