@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from tenure.agents.loading import load_agent_file, parse_agent, warnings_for
+from tenure.agents.loading import load_agent_file, parse_agent
+from tenure.agents.warnings import warnings_for
 from tenure.errors import InvalidInput, TooLarge
 
 START = "name: analyst\nmodel: anthropic/claude-sonnet-5-6\n"
@@ -63,6 +64,10 @@ def test_system_tools_need_no_settings(load, entry):
     assert load(f"{START}tools:\n  - {entry}\n").system_tools.timeout == 30
 
 
+def test_an_escaped_surrogate_pair_is_one_character_as_in_json(load):
+    assert load(START + r'description: "\ud83d\ude00"').description == "😀"
+
+
 def test_a_blank_field_keeps_its_default(load):
     assert load(f"{START}description:\ntools:\nrequires_approval:\n") == load(START)
 
@@ -82,6 +87,7 @@ def test_a_blank_field_keeps_its_default(load):
         ("tools: system_tools", "line 3: .*a list"),
         ("stream: true\nstream: false", "line 4: duplicate.*line 3"),
         ("max_tokens: true", "line 3: .*must be a number"),
+        ("limits: {cost: true}", "line 3: .*must be a number"),
         ("max_tool_calls: 0", "line 3: `max_tool_calls`"),
         ("reasoning_effort: huge", "line 3: .*'medium'"),
         ("long_term_memory:\n  provider: sqlite", "line 3: .*needs a `connection`"),
@@ -93,6 +99,8 @@ def test_a_blank_field_keeps_its_default(load):
         ("description: !!python/name:os.getcwd", "not valid YAML"),
         ("description: {{topic}}", "line 3: quote"),
         ("stream: !!bool maybe", "cannot read"),
+        (r'description: "\UFFFFFFFF"', "cannot read"),
+        (r'skills_dir: "~\ud800"', "unknown home folder"),
         ("7: seven", "unknown field `7`"),
         ("description: &self [*self]", "aliases"),
         pytest.param(ALIASES, "aliases", id="aliases"),

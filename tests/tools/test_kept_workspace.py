@@ -3,6 +3,9 @@
 import io
 import tarfile
 
+import pytest
+
+from tenure.errors import InvalidInput
 from tenure.tools import archives
 from tests.support.rig import open_rig
 from tests.support.scripts import call
@@ -32,3 +35,24 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path):
     archives.unpack(data.getvalue(), tmp_path / "inside")
 
     assert [path.name for path in tmp_path.rglob("*")] == ["inside"]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"link": tarfile.LNKTYPE},
+        {"file": tarfile.REGTYPE, "file/below": tarfile.REGTYPE},
+        {"folder/file": tarfile.REGTYPE, "folder": tarfile.REGTYPE},
+        {"é\0": tarfile.REGTYPE},
+    ],
+)
+def test_an_archive_that_no_folder_could_have_made_is_called_damaged(tmp_path, members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        for name, kind in members.items():
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname = kind, "absent"
+            archive.addfile(member)
+
+    with pytest.raises(InvalidInput, match="damaged"):
+        archives.unpack(data.getvalue(), tmp_path)

@@ -33,6 +33,7 @@ def test_a_skill_and_its_files_load_on_demand(call):
     assert "styles/apa.md" in loaded
     assert call("use_skill", name="cite", file="styles/apa.md").text == "Author, year."
     assert call("use_skill", name="cite", file="../bare/SKILL.md").is_error
+    assert call("use_skill", name="cite", file="\ud800").is_error
 
 
 def test_an_unknown_skill_is_answered_with_the_known_ones(call):

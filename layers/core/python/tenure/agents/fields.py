@@ -35,7 +35,7 @@ Duration = Annotated[
     timedelta, Field(gt=timedelta(0), le=timedelta(days=3_660)), BeforeValidator(_spelled_duration)
 ]
 Count = Annotated[int, BeforeValidator(_not_a_boolean)]
-Seconds = Annotated[float, BeforeValidator(_not_a_boolean)]
+Number = Annotated[float, BeforeValidator(_not_a_boolean)]
 Location = Annotated[str, AfterValidator(_usable_location)]
 
 

@@ -9,7 +9,7 @@ from pydantic import (
     model_validator,
 )
 
-from tenure.agents.fields import Count, Location, Seconds, Section
+from tenure.agents.fields import Count, Location, Number, Section
 from tenure.agents.unattended import GatePolicy, Limits
 from tenure.context.budgets import ContextBudgets
 from tenure.errors import InvalidInput
@@ -26,7 +26,8 @@ _POSTGRESQL_URL = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)
 class SystemTools(Section):
     # Without a workspace, each scope has its own.
     workspace: Location | None = None
-    timeout: Seconds = Field(default=30, gt=0, le=86_400, allow_inf_nan=False)
+    # In seconds.
+    timeout: Number = Field(default=30, gt=0, le=86_400, allow_inf_nan=False)
 
 
 class ToolGroup(Input):

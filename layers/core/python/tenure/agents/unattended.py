@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tenure.agents.fields import Count, Duration, Section
+from tenure.agents.fields import Count, Duration, Number, Section
 from tenure.models.prices import Prices
 
 
@@ -13,7 +13,7 @@ class Limits(Section):
 
     tokens: Annotated[Count, Field(ge=1)] | None = None
     # Estimated US dollars.
-    cost: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    cost: Annotated[Number, Field(gt=0, allow_inf_nan=False)] | None = None
     prices: Prices | None = None
 
 

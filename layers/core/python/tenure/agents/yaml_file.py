@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import yaml
 
 from tenure.errors import InvalidInput
-from tenure.text import one_line
+from tenure.text import one_line, storable
 
 Place = tuple[str | int, ...]
 
@@ -21,10 +21,13 @@ class YamlDocument:
 
 
 class _Loader(yaml.SafeLoader):
-    """Dates stay text: a scope called 2026-03-01 is a name."""
+    """Dates stay text: a scope called 2026-03-01 is a name. Text is always valid Unicode."""
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
+_Loader.add_constructor(
+    "tag:yaml.org,2002:str", lambda loader, node: storable(loader.construct_scalar(node))
+)
 
 
 def read_yaml(text: str, source: str) -> YamlDocument:
@@ -40,8 +43,8 @@ def read_yaml(text: str, source: str) -> YamlDocument:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InvalidInput(f"{source}, line {line}: remove the control character.") from None
-    except (ValueError, KeyError, IndexError):
-        # PyYAML lets these out for a malformed number or a tag such as `!!bool maybe`.
+    except (ValueError, KeyError, IndexError, OverflowError):
+        # PyYAML lets these out for a malformed number or escape, or a tag such as `!!bool maybe`.
         raise InvalidInput(f"{source} has a value that YAML cannot read; quote it.") from None
 
 

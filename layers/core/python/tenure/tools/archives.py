@@ -11,6 +11,9 @@ from tenure.errors import InvalidInput, TooLarge
 MAX_WORKSPACE_BYTES = 100 * 2**20
 MAX_WORKSPACE_FILES = 20_000
 
+# A hard link to nothing, a name with a NUL, or one name for both a file and a folder.
+_IMPOSSIBLE_MEMBERS = (KeyError, ValueError, FileExistsError, IsADirectoryError, NotADirectoryError)
+
 
 class _Tally:
     def __init__(self) -> None:
@@ -48,7 +51,7 @@ def unpack(data: bytes, folder: Path) -> None:
     try:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r|gz") as archive:
             archive.extractall(folder, filter=harmless)
-    except (tarfile.TarError, EOFError, zlib.error):
+    except (tarfile.TarError, EOFError, zlib.error, *_IMPOSSIBLE_MEMBERS):
         raise InvalidInput("The workspace's archive is damaged; restore a backup.") from None
 
 

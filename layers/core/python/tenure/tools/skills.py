@@ -15,7 +15,7 @@ from tenure.text import one_line, storable
 from tenure.tools.confinement import Deadline, Workspace
 from tenure.tools.files import ReadFile, read_file
 from tenure.tools.port import Tool, ToolContext, ToolResult
-from tenure.values import Input, Value
+from tenure.values import Input, Value, parse
 from tenure.watch import Watch
 
 _logger = logging.getLogger(__name__)
@@ -107,8 +107,9 @@ def _use_skill(call: UseSkill, context: ToolContext) -> ToolResult:
         raise NotFound(f"There is no skill {call.name!r}. The skills are: {known}.")
     own = Path(skill.path)
     folder = _folder_of(own, Deadline(_SECONDS, context.watch))
+    place = {"path": call.file or own.name, "offset": call.offset, "column": call.column}
+    wanted = parse(ReadFile, place, "The call to use_skill")
     try:
-        wanted = ReadFile(path=call.file or own.name, offset=call.offset, column=call.column)
         page = read_file(wanted, folder)
         names = (folder.name(path) for path in folder.walk(folder.root) if path.is_file())
         others = list(islice((name for name in names if name != own.name), _FILES_LISTED))

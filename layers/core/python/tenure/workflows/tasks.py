@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from tenure.agents.fields import Count, Seconds
+from tenure.agents.fields import Count, Number
 from tenure.sessions.change import Change
 from tenure.text import one_line
 from tenure.values import Input, parse
@@ -33,10 +33,11 @@ class TaskOptions(Input):
     name: str | None = None
     # How many more tries follow the first.
     retry_max_attempts: Count = Field(default=0, ge=0)
-    retry_delay: Seconds = Field(default=1, ge=0)
-    retry_backoff: Seconds = Field(default=2, ge=0)
+    # In seconds, as is the timeout.
+    retry_delay: Number = Field(default=1, ge=0)
+    retry_backoff: Number = Field(default=2, ge=0)
     # For each try. 0 is none.
-    timeout: Seconds | None = Field(default=None, ge=0)
+    timeout: Number | None = Field(default=None, ge=0)
     # Each of these functions is given the task's arguments.
     requires_approval: bool | Function = False
     fallback: Function | None = None
