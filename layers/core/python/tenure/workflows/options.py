@@ -1,6 +1,7 @@
 """Refusing, by name, the options that Tenure does not have."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from tenure.spelling import did_you_mean
 from tenure.workflows.errors import Misuse
@@ -30,3 +31,9 @@ def refuse(what: str, options: Mapping[str, object], known: Iterable[str] = ()) 
         if value is not None:
             hint = f" {_INSTEAD[name]}" if name in _INSTEAD else did_you_mean(name, known)
             raise Misuse(f"{what} does not support `{name}`.{hint}")
+
+
+def only_known(what: str, options: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """The options that are known, once the others are refused."""
+    refuse(what, {name: value for name, value in options.items() if name not in known}, known)
+    return {name: value for name, value in options.items() if name in known}

@@ -46,11 +46,10 @@ class Sources:
         self._store = store
         self.get = lru_cache(maxsize=32)(self._read)
 
-    def keep(self, source: Source) -> str:
+    def keep(self, source: Source) -> None:
         key = source_key(source.hash)
         if self._store.table.get(key) is None:
             self._store.save(key, source)
-        return source.hash
 
     def _read(self, source_hash: str) -> Source:
         if record := self._store.get(source_key(source_hash), Source):

@@ -19,7 +19,7 @@ from tenure.values import Input, parse
 from tenure.workflows import flow
 from tenure.workflows.errors import Misuse
 from tenure.workflows.loop import Loop, in_thread
-from tenure.workflows.options import refuse
+from tenure.workflows.options import only_known
 from tenure.workflows.results import MAX_RESULT_CHARS, as_json
 from tenure.workflows.state import StepPath
 from tenure.workflows.steps import Frame, Wait, Work, current_frame, require_frame
@@ -61,8 +61,7 @@ class task:
     def __init__(self, function: Function | None = None, **options: Any) -> None:
         if not callable(function):
             raise Misuse("Write `@task`, or `@task.with_options(…)` to give it options.")
-        known = TaskOptions.model_fields
-        refuse("@task", {name: options.pop(name) for name in options.keys() - known}, known)
+        options = only_known("@task", options, TaskOptions.model_fields)
         update_wrapper(self, function, updated=())
         self.function = function
         self.options = parse(TaskOptions, options, "An option of @task")
