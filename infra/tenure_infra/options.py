@@ -3,27 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from tenure.agents.fields import Section
-from tenure.agents.problems import explain
+from tenure.agents.fields import ModelName, Section
+from tenure.agents.problems import validated
 from tenure.agents.yaml_file import read_yaml
 from tenure.encoding import decode
 from tenure.errors import InvalidInput
-from tenure.models.catalog import check_model_name
 
 DEFAULT_FILE = "tenure-stack.yaml"
 # An issuer sends the browser only to addresses that it knows, port and all.
 LOGIN_CALLBACK = "http://localhost:8765/callback"
 
 Architecture = Literal["arm64", "x86_64"]
-
-
-def _model(name: str) -> str:
-    try:
-        return check_model_name(name)
-    except InvalidInput as error:
-        raise ValueError(str(error)) from None
 
 
 def _secret(name: str) -> str:
@@ -65,7 +57,7 @@ class Options(Section):
     name: str = Field(default="Tenure", pattern=r"^[A-Za-z][A-Za-z0-9-]{0,127}$")
     admin_email: Email | None = None
     notify_email: Email | None = None
-    model: Annotated[str, AfterValidator(_model)] | None = None
+    model: ModelName | None = None
     anthropic_secret: Secret | None = None
     database_secrets: tuple[Secret, ...] = ()
     embeddings: bool = True
@@ -94,11 +86,9 @@ def load_options(path: Path | None = None) -> Options:
         return load_options(Path(DEFAULT_FILE)) if Path(DEFAULT_FILE).exists() else Options()
     try:
         document = read_yaml(decode(path.read_bytes(), str(path)), str(path))
-        options = Options.model_validate(document.data or {})
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-    except ValidationError as error:
-        raise InvalidInput(explain(error, str(path), document.lines, Options)) from None
+    options = validated(Options, document.data or {}, str(path), document.lines)
     named = {"workflows": options.workflows, "skills": options.skills}
     folders = {name: (path.parent / each).resolve() for name, each in named.items() if each}
     for name, folder in folders.items():

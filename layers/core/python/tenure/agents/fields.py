@@ -1,11 +1,15 @@
 """What the sections of an agent's definition are made of."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from tenure.errors import InvalidInput
+from tenure.models.catalog import check_model_name
+from tenure.scopes.names import check_scope
 from tenure.values import Input
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)\s*(s|m|h|d|w|(?:second|minute|hour|day|week)s?)")
@@ -30,13 +34,29 @@ def _spelled_duration(value: object) -> object:
     return _not_a_boolean(value)
 
 
+def _checked_by(check: Callable[[str], str]) -> AfterValidator:
+    """So that the check's refusal is reported with the field's name and line."""
+
+    def validate(text: str) -> str:
+        try:
+            return check(text)
+        except InvalidInput as error:
+            raise ValueError(str(error)) from None
+
+    return AfterValidator(validate)
+
+
 # Seconds, or a spelling such as `90s`, `12h` or `2 days`.
 Duration = Annotated[
     timedelta, Field(gt=timedelta(0), le=timedelta(days=3_660)), BeforeValidator(_spelled_duration)
 ]
-Count = Annotated[int, BeforeValidator(_not_a_boolean)]
-Number = Annotated[float, BeforeValidator(_not_a_boolean)]
+# It goes after any bounds, or the JSON schema would misname them.
+NOT_A_BOOLEAN = BeforeValidator(_not_a_boolean)
+Count = Annotated[int, NOT_A_BOOLEAN]
+Number = Annotated[float, NOT_A_BOOLEAN]
 Location = Annotated[str, AfterValidator(_usable_location)]
+ModelName = Annotated[str, _checked_by(check_model_name)]
+ScopeName = Annotated[str, _checked_by(check_scope)]
 
 
 class Section(Input):

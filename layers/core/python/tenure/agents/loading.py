@@ -4,18 +4,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from tenure.agents.problems import explain
+from tenure.agents.problems import validated
 from tenure.agents.spec import AgentSpec, ToolGroup
-from tenure.agents.warnings import warnings_for
 from tenure.agents.yaml_file import Place, read_yaml
 from tenure.encoding import decode
 from tenure.errors import InvalidInput, TooLarge
 from tenure.given_files import read_just_past
 from tenure.secrets import is_reference
-
-__all__ = ["load_agent_file", "parse_agent", "warnings_for", "with_absolute_paths"]
 
 MAX_DEFINITION_BYTES = 256 * 1024
 
@@ -80,7 +75,4 @@ def _validate(data: object, name: str | None, source: str, lines: Mapping[Place,
     if name is not None:
         data = {**data, "name": name}
         lines = {place: line for place, line in lines.items() if place != ("name",)}
-    try:
-        return AgentSpec.model_validate(data)
-    except ValidationError as error:
-        raise InvalidInput(explain(error, source, lines)) from None
+    return validated(AgentSpec, data, source, lines)

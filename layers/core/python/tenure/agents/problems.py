@@ -6,10 +6,11 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from tenure.agents.spec import AgentSpec
 from tenure.agents.yaml_file import Place
+from tenure.errors import InvalidInput
 from tenure.spelling import nearest
 from tenure.text import one_line
+from tenure.values import ModelT
 
 _PROBLEMS_SHOWN = 10
 
@@ -49,11 +50,15 @@ _PLAIN_WORDS = {
 }
 
 
-def explain(
-    error: ValidationError,
-    source: str,
-    lines: Mapping[Place, int],
-    shape: type[BaseModel] = AgentSpec,
+def validated(shape: type[ModelT], data: object, source: str, lines: Mapping[Place, int]) -> ModelT:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        raise InvalidInput(_explain(error, source, lines, shape)) from None
+
+
+def _explain(
+    error: ValidationError, source: str, lines: Mapping[Place, int], shape: type[BaseModel]
 ) -> str:
     """One line a problem. Values are not repeated, since one may be a password."""
     found = [

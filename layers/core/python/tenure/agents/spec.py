@@ -3,19 +3,12 @@
 import re
 from typing import Any, Literal, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
-from tenure.agents.fields import Count, Location, Number, Section
+from tenure.agents.fields import Count, Location, ModelName, Number, ScopeName, Section
 from tenure.agents.unattended import GatePolicy, Limits
 from tenure.context.budgets import ContextBudgets
-from tenure.errors import InvalidInput
-from tenure.models.catalog import check_model_name
 from tenure.models.port import Effort
-from tenure.scopes.names import check_scope
 from tenure.tools.web import Web
 from tenure.values import Input
 
@@ -47,7 +40,7 @@ class LongTermMemory(Section):
     provider: Literal["dynamodb", "sqlite", "postgresql"] = "dynamodb"
     connection: Location | None = Field(default=None, repr=False)
     # The scope of a session that names none.
-    scope: str | None = None
+    scope: ScopeName | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -68,19 +61,11 @@ class LongTermMemory(Section):
             raise ValueError("the connection is a PostgreSQL URL; write `provider: postgresql`")
         return self
 
-    @field_validator("scope")
-    @classmethod
-    def _check_scope(cls, scope: str | None) -> str | None:
-        try:
-            return None if scope is None else check_scope(scope)
-        except InvalidInput as error:
-            raise ValueError(str(error)) from None
-
 
 class AgentSpec(Section):
     name: str
     description: str = ""
-    model: str
+    model: ModelName
     system_prompt: str = ""
     tools: tuple[ToolGroup, ...] = ()
     skills_dir: Location | None = None
@@ -108,14 +93,6 @@ class AgentSpec(Section):
                 "use up to 100 letters, digits, `-`, `_` and `.`, such as `market-research`"
             )
         return name
-
-    @field_validator("model")
-    @classmethod
-    def _check_model(cls, model: str) -> str:
-        try:
-            return check_model_name(model)
-        except InvalidInput as error:
-            raise ValueError(str(error)) from None
 
     @field_validator("tools")
     @classmethod

@@ -4,16 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tenure.agents.fields import Count, Duration, Number, Section
+from tenure.agents.fields import NOT_A_BOOLEAN, Duration, Section
 from tenure.models.prices import Prices
 
 
 class Limits(Section):
     """What a run may spend before it stops to ask, and what each `{}` then grants again."""
 
-    tokens: Annotated[Count, Field(ge=1)] | None = None
+    tokens: Annotated[int, Field(ge=1), NOT_A_BOOLEAN] | None = None
     # Estimated US dollars.
-    cost: Annotated[Number, Field(gt=0, allow_inf_nan=False)] | None = None
+    cost: Annotated[float, Field(gt=0, allow_inf_nan=False), NOT_A_BOOLEAN] | None = None
     prices: Prices | None = None
 
 

@@ -24,10 +24,12 @@ class _Loader(yaml.SafeLoader):
     """Dates stay text: a scope called 2026-03-01 is a name. Text is always valid Unicode."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
-_Loader.add_constructor(
-    "tag:yaml.org,2002:str", lambda loader, node: storable(loader.construct_scalar(node))
-)
+def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
+    return storable(loader.construct_scalar(node))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _text)
+_Loader.add_constructor("tag:yaml.org,2002:str", _text)
 
 
 def read_yaml(text: str, source: str) -> YamlDocument:
