@@ -26,7 +26,7 @@ async def reviewed(ctx: ExecutionContext[dict]):
         model="anthropic/claude-sonnet-5-6",
         tools=system_tools(".", timeout=30),
         working_memory=working_memory(window=50),
-        # A deployed stack keeps no files: use dynamodb() there.
+        # On a deployed stack, sqlite() means DynamoDB.
         long_term_memory=long_term_memory(
             provider=sqlite("facts.db"), agent="analyst", scope=ctx.input["scope"]
         ),

@@ -23,7 +23,8 @@ _OBJECT_ACTIONS: dict[Need, dict[str, Sequence[str]]] = {
     Need.WORKSPACES: {"workspaces": ("Get", "Put")},
     Need.OFFER_UPLOADS: {"uploads": ("Put",)},
     Need.READ_UPLOADS: {"uploads": ("Get", "Delete")},
-    Need.DOCTOR: {"doctor": ("Get", "Put", "Delete"), "workspaces": ("Delete",)},
+    Need.DOCTOR: {"doctor": ("Get", "Put", "Delete")},
+    Need.ERASE: {"workspaces": ("Delete",)},
 }
 
 

@@ -23,6 +23,7 @@ class Need(Flag):
     OWN_FILES = auto()
     WORKFLOW_CODE = auto()
     DOCTOR = auto()
+    ERASE = auto()
 
 
 class Function(NamedTuple):
@@ -40,7 +41,7 @@ _API = Need.SEARCH | Need.DATABASES | Need.SCHEDULES | Need.OFFER_UPLOADS | Need
 # By its module in `tenure_functions`.
 FUNCTIONS = {
     # The gateway gives up after 30 seconds.
-    "api": Function(29, _STEP | _API | Need.OWN_FILES | Need.DOCTOR),
+    "api": Function(29, _STEP | _API | Need.OWN_FILES | Need.DOCTOR | Need.ERASE),
     "think": Function(900, _STEP | Need.SEARCH | Need.MODELS | Need.OWN_FILES),
     "run_tool": Function(900, _STEP | Need.SEARCH | Need.WORKSPACES | Need.SHELL | _RUNS_OWN_CODE),
     "dispatch": Function(60, _STEP),

@@ -8,20 +8,6 @@ from tenure.plans.plan import Plan, Step, StepStatus
 from tenure.spelling import did_you_mean
 from tenure.text import one_line
 
-__all__ = [
-    "StepDraft",
-    "checklist",
-    "complete_step",
-    "fail_step",
-    "find_step",
-    "propose",
-    "ready_steps",
-    "reopened",
-    "replace_proposed",
-    "start_step",
-    "unmet_dependencies",
-]
-
 _SHORTEST_DETAIL = 16
 
 

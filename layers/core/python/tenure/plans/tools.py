@@ -7,6 +7,7 @@ from pydantic import Field, SkipValidation, field_validator
 
 from tenure.errors import InvalidInput
 from tenure.plans import rules
+from tenure.plans.drafts import StepDraft
 from tenure.plans.plan import Plan, Step
 from tenure.text import clip_middle
 from tenure.tools.port import MAX_OUTPUT_CHARS, Tool, ToolContext, ToolResult
@@ -25,7 +26,7 @@ class NoArguments(Input):
 
 class NewPlan(Input):
     # The rules check the steps, with messages that say how to mend a plan.
-    steps: Annotated[list[rules.StepDraft], SkipValidation]
+    steps: Annotated[list[StepDraft], SkipValidation]
 
 
 class NamedStep(Input):

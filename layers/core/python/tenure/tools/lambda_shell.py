@@ -7,7 +7,6 @@ from typing import Any
 from botocore.config import Config
 from pydantic import Field
 
-from tenure.agents.spec import SystemTools
 from tenure.errors import TenureError
 from tenure.storage.aws import aws_errors, make_client, make_signer
 from tenure.storage.keys import digest
@@ -41,7 +40,7 @@ class LambdaShell:
     def __call__(
         self, command: str, context: ToolContext, source: str | None, target: str
     ) -> ToolResult:
-        seconds = min((context.agent.system_tools or SystemTools()).timeout, MAX_COMMAND_SECONDS)
+        seconds = min(context.system_tools.timeout, MAX_COMMAND_SECONDS)
         with aws_errors("the shell function"):
             request = ShellRequest(
                 session=context.session_id,

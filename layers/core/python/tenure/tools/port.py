@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from tenure.agents.spec import AgentSpec
+from tenure.agents.spec import AgentSpec, SystemTools
 from tenure.errors import TenureError, Unavailable
 from tenure.models.port import Block
 from tenure.plans.plan import Plan
@@ -29,6 +29,10 @@ class ToolContext:
     plan: Plan | None = None
     watch: Watch = field(default_factory=Watch)
     notes: str = ""
+
+    @property
+    def system_tools(self) -> SystemTools:
+        return self.agent.system_tools or SystemTools()
 
 
 @dataclass(frozen=True)

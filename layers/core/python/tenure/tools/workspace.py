@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tenure.agents.spec import SystemTools
 from tenure.errors import InvalidInput, TenureError
 from tenure.storage.disk import make_private_folder
 from tenure.storage.keys import digest
@@ -15,7 +14,7 @@ from tenure.tools.confinement import Deadline, Workspace
 from tenure.tools.port import ArgumentsT, Tool, ToolContext, ToolResult
 
 # Lends a call its folder, and is told whether the call may change it.
-Folder = Callable[[ToolContext, bool], AbstractContextManager[Path]]
+LendFolder = Callable[[ToolContext, bool], AbstractContextManager[Path]]
 
 _WRITERS = (files.write_file, files.edit_file)
 
@@ -29,7 +28,7 @@ def workspace_tools(workspaces: Path) -> list[Tool[Any]]:
 
     @contextmanager
     def folder(context: ToolContext, changes: bool) -> Iterator[Path]:
-        named = (context.agent.system_tools or SystemTools()).workspace
+        named = context.system_tools.workspace
         make_private_folder(root := Path(named) if named else own_folder(workspaces, context.scope))
         yield root
 
@@ -41,7 +40,7 @@ def workspace_tools(workspaces: Path) -> list[Tool[Any]]:
     return [*file_tools(folder), shell_tool(run_shell)]
 
 
-def file_tools(folder: Folder) -> list[Tool[Any]]:
+def file_tools(folder: LendFolder) -> list[Tool[Any]]:
     def tool(
         run: Callable[[ArgumentsT, Workspace], ToolResult], arguments: type[ArgumentsT], does: str
     ) -> Tool[ArgumentsT]:
@@ -72,8 +71,8 @@ def shell_tool(run: Callable[[shell.Shell, ToolContext], ToolResult]) -> Tool[sh
 
 
 @contextmanager
-def _opened(folder: Folder, context: ToolContext, *, changes: bool) -> Iterator[Workspace]:
-    deadline = Deadline((context.agent.system_tools or SystemTools()).timeout, context.watch)
+def _opened(folder: LendFolder, context: ToolContext, *, changes: bool) -> Iterator[Workspace]:
+    deadline = Deadline(context.system_tools.timeout, context.watch)
     deadline.check()
     try:
         with folder(context, changes) as root:
