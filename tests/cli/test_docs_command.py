@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import files
 from tests.support.cli import tenure
 
@@ -49,3 +51,18 @@ def test_a_bad_row_of_talk_is_named_and_nothing_is_imported(tmp_path):
 
     assert "line 3" in tenure("history", "import", "call.csv", "--scope", "acme", status=2).err
     assert tenure("recall", "budget", "--scope", "acme", "--json").json["items"] == []
+
+
+@pytest.mark.parametrize("title", ['"Project X" call notes', '"Notes of the call', 'A 5" disk'])
+def test_a_title_above_the_header_is_passed_over_whatever_its_quotes(tmp_path, title):
+    file = tmp_path / "call.csv"
+    file.write_text(f"{title}\nat,speaker,text\n2025-03-01,A,budget\n")
+    assert "Imported 1 message" in tenure("history", "import", file).out
+
+    file.write_text(f'{file.read_text()}2025-03-02,B,"unclosed\n')
+    assert "line 4" in tenure("history", "import", file, status=2).err
+
+
+@pytest.mark.parametrize("day", ["0001-01-01", "01/01/0001", "1 January 0001", "31.12.0999"])
+def test_a_placeholder_year_is_no_date_in_any_spelling(day):
+    assert "is not a date" in tenure("recall", "budget", "--as-of", day, status=2).err

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
@@ -56,11 +56,17 @@ def parse_moment(text: str, *, day_first: bool | None = None) -> datetime:
             raise ValueError
         clock = _TIME.search(spelled)
         day = _day(_TIME.sub(" ", spelled, count=1), day_first)
+        if day.year < _FIRST_YEAR:
+            raise ValueError
         return datetime.combine(day, _time(clock) if clock else time(tzinfo=UTC))
     except (ValueError, OverflowError):
         raise InvalidInput(
             f"{one_line(text, 40)!r} is not a date. Write it as year-month-day: 2025-03-31."
         ) from None
+
+
+def parse_expiry(text: str) -> date | Literal["never"]:
+    return "never" if text.strip().lower() == "never" else parse_date(text)
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
@@ -84,8 +90,6 @@ def _day(text: str, day_first: bool | None) -> date:
         (month,) = (n for n, name in enumerate(MONTHS, 1) if word[2:] and name.startswith(word))
         day_text, year_text = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers
         year, day = _year(year_text), int(day_text)
-    if year < _FIRST_YEAR:
-        raise ValueError
     return date(year, month, day)
 
 

@@ -131,8 +131,8 @@ def _csv(text: str, name: str, required: Sequence[str], columns: _Columns) -> _F
     for heading in columns.named(headings):
         if headings.count(heading) > 1:
             raise InvalidInput(f"{name}, line {header_line}: two columns are called `{heading}`.")
-    for line, cells in _records(text, name, delimiter):
-        if line <= header_line or cells == header:
+    for line, cells in _records(text, name, delimiter, header_line):
+        if cells == header:
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InvalidInput(
@@ -158,15 +158,17 @@ def _header(
     )
 
 
-def _records(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, name: str, delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """From line `first` on. A title above it is not CSV, and may hold any quotes."""
     # Spaces after a closing quote would fail the strictness that catches an unclosed one.
     text = re.sub(rf'(?<=[^"]") +(?=$|{re.escape(delimiter)})', "", text, flags=re.MULTILINE)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+    lines = islice(io.StringIO(text), first - 1, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error as error:
         raise InvalidInput(
             f"{name}, line {line}: this row cannot be read ({error}). Check its double quotes."

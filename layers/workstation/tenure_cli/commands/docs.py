@@ -10,7 +10,7 @@ import typer
 from tenure.client import every
 from tenure.client.documents import SHARED
 from tenure.clock import system_clock
-from tenure.dates import parse_date
+from tenure.dates import parse_expiry
 from tenure.errors import InvalidInput
 from tenure.knowledge.citations import LABEL, VERSION_CHARS
 from tenure.knowledge.files import find_files
@@ -35,7 +35,7 @@ app = group(COMMANDS["docs"])
 
 @app.command()
 def add(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files and folders.")],
     scope: Scope = None,
     shared: Shared = False,
     pin: Annotated[bool, typer.Option("--pin", help="Put them in every prompt.")] = False,
@@ -207,9 +207,8 @@ def _owner(connection: Connection, scope: str | None, shared: bool) -> Owner:
 
 
 def _expiry(text: str) -> date | Literal["never"]:
-    if text.strip().lower() == "never":
-        return "never"
-    if has_expired(day := parse_date(text), system_clock()):
+    day = parse_expiry(text)
+    if day != "never" and has_expired(day, system_clock()):
         output.warn(f"{day} has passed, so what expires then is kept but not used.")
     return day
 

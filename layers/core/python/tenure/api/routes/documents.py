@@ -21,7 +21,7 @@ from tenure.api.bodies.documents import (
 from tenure.api.call import Call
 from tenure.api.paging import Paging
 from tenure.api.routing import Routes
-from tenure.dates import parse_date
+from tenure.dates import parse_expiry
 from tenure.errors import NotFound
 from tenure.knowledge.checks import clean_name
 from tenure.knowledge.records import AddedDocument, Document, Use
@@ -169,8 +169,5 @@ def _to_change(call: Call, whose: Whose) -> Owner:
 
 
 def _use(body: DocumentUse) -> Use:
-    if body.expires is None:
-        return Use(pinned=body.pinned)
-    if body.expires.strip().lower() == "never":
-        return Use(pinned=body.pinned, expires="never")
-    return Use(pinned=body.pinned, expires=parse_date(body.expires))
+    expires = None if body.expires is None else parse_expiry(body.expires)
+    return Use(pinned=body.pinned, expires=expires)
