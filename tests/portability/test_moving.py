@@ -1,11 +1,19 @@
 import gzip
+import hashlib
+import json
+import random
 from unittest.mock import patch
 
 import pytest
 
+from tenure.api.in_process import InProcess
 from tenure.client import portability
 from tenure.errors import Conflict, InvalidInput, NewerFormat, NotFound
+from tenure.portability import readings
+from tenure.portability.holdings import Holdings
 from tenure.portability.importing import Import
+from tenure.tools import archives
+from tenure.tools.workspace import own_folder
 from tests.portability.engagement import SECRET, WORKFLOW, build, seen
 from tests.support.learning import client_of
 from tests.support.rig import open_rig
@@ -115,6 +123,14 @@ def test_a_file_is_taken_as_it_was_written_or_not_at_all(
         assert client.scopes.list().items == []
 
 
+def test_an_uploads_permit_stays_behind(client, file):
+    upload = client.documents.upload("acme", "a.md", b"The ferry leaves at noon.")
+
+    client.portability.export("acme", file)
+
+    assert "ferry" in file.read_text() and upload.id not in file.read_text()
+
+
 def test_a_failed_export_leaves_an_earlier_file_as_it_was(client, file):
     file.write_text("earlier")
 
@@ -137,3 +153,66 @@ def test_a_session_that_comes_back_changed_is_read_afresh(local_rig, elsewhere, 
 
     prompt = str(local_rig.model.requests[-1].messages)
     assert "said there" in prompt and "said here" not in prompt
+
+
+@pytest.mark.parametrize("registered", ["sqlite", "dynamodb"])
+def test_of_an_agents_databases_the_one_that_it_now_uses_has_the_last_word(
+    local_rig, client, elsewhere, file, tmp_path, registered
+):
+    def use(value, **memory):
+        local_rig.tenure.agents.put(local_rig.agent(long_term_memory=memory))
+        client.facts.set("analyst", "crop", value, "acme")
+        client.facts.set("analyst", value, "only here", "acme")
+        client.sessions.start("analyst", "acme")
+
+    now = {"provider": registered}
+    if registered == "sqlite":
+        now["connection"] = str(tmp_path / "now.db")
+    use("early", **now)
+    for number in range(8):
+        use(f"stale {number}", provider="sqlite", connection=str(tmp_path / f"{number}.db"))
+    use("current", **now)
+    client.portability.export("acme", file)
+    client_of(elsewhere).portability.restore(file)
+
+    facts = {each.key: each.value for each in seen(elsewhere, "acme")["facts"]}
+    assert facts["crop"] == "current" and len(facts) == 11
+
+
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_large_workspace_is_not_packed_again_for_each_page(
+    local_rig, client, elsewhere, file, same_process
+):
+    def folder(rig):
+        return own_folder(rig.tenure.workspaces, "acme")
+
+    client.scopes.create("acme")
+    folder(local_rig).mkdir(parents=True)
+    (folder(local_rig) / "noise").write_bytes(noise := random.Random(1).randbytes(4 * 2**20))
+    send = InProcess.send
+
+    def as_served(transport, request):
+        if not same_process:
+            readings._paused.clear()
+        return send(transport, request)
+
+    with (
+        patch.object(archives, "pack", wraps=archives.pack) as pack,
+        patch.object(InProcess, "send", as_served),
+    ):
+        client.portability.export("acme", str(file))
+    client_of(elsewhere).portability.restore(str(file))
+
+    assert (folder(elsewhere) / "noise").read_bytes() == noise
+    assert (pack.call_count <= 2) == same_process, "once for each of the export's two readings"
+
+
+@pytest.mark.parametrize("base64", ["a", "é", "bm90IEpTT04="])
+def test_a_damaged_part_is_refused_as_bad_input(local_rig, base64):
+    sha256 = hashlib.sha256(b"not JSON").hexdigest()
+    part = {"type": "part", "of": sha256, "number": 0, "base64": base64}
+    fact = {"type": "fact", "sha256": sha256, "parts": 1}
+    taking = Import(Holdings(local_rig.tenure, "acme"), "0" * 64)
+
+    with pytest.raises(InvalidInput, match="damaged"):
+        taking.take([json.dumps(part), json.dumps(fact)], is_last=True)

@@ -12,6 +12,7 @@ from tempfile import NamedTemporaryFile
 from tenure.api.bodies.common import Page
 from tenure.api.bodies.portability import Erasure, ExportLine, ImportedLines
 from tenure.client.connection import Connection
+from tenure.client.paging import every
 from tenure.clock import system_clock
 from tenure.errors import Conflict, InvalidInput
 from tenure.portability import lines
@@ -25,18 +26,19 @@ class PortabilityClient:
     def __init__(self, connection: Connection) -> None:
         self._call = connection.call
 
-    def export(self, scope: str, file: Path) -> None:
+    def export(self, scope: str, file: str | os.PathLike[str]) -> None:
         """The file appears whole or not at all. A name that ends in `.gz` has it compressed."""
         try:
             for _ in range(_TRIES):
-                if self._try_export(scope, file):
+                if self._try_export(scope, Path(file)):
                     return
         except OSError as error:
             raise InvalidInput(f"Cannot write {file}: {error.strerror}.") from None
         raise Conflict(f"The scope {scope!r} kept changing; export it once its sessions wait.")
 
-    def restore(self, file: Path) -> ImportedLines:
+    def restore(self, file: str | os.PathLike[str]) -> ImportedLines:
         """The whole file is checked before any of it is sent."""
+        file = Path(file)
         header, end = lines.verify(_lines_of(file), str(file))
         about = {"scope": header.scope, "export": end.sha256, "format": header.format}
         between = (line for line in islice(_lines_of(file), 1, None) if not lines.is_end(line))
@@ -80,13 +82,11 @@ class PortabilityClient:
         return True
 
     def _lines(self, scope: str) -> Iterator[str]:
-        query: dict[str, object] = {"scope": scope, "limit": 1000}
-        while True:
-            page = self._call(Page[ExportLine], "GET", "/v1/exports", query=query)
-            yield from (item.line for item in page.items)
-            if not page.next:
-                return
-            query["cursor"] = page.next
+        return (item.line for item in every(self._page, scope))
+
+    def _page(self, scope: str, cursor: str | None = None) -> Page[ExportLine]:
+        query = {"scope": scope, "limit": 1000, "cursor": cursor}
+        return self._call(Page[ExportLine], "GET", "/v1/exports", query=query)
 
 
 def _lines_of(file: Path) -> Iterator[str]:

@@ -12,6 +12,8 @@ from tenure.storage.keys import session_partition
 from tenure.storage.store import Record, Store
 from tenure.storage.table import Delete, Key, Put, Query
 
+SORT_PREFIX = "news#"
+
 _OWED = "news"
 
 logger = logging.getLogger(__name__)
@@ -43,7 +45,7 @@ class Outbox:
 
     def _put(self, news: News, partition: str, due: datetime) -> Put:
         owed = Key(_OWED, f"{sortable(due)}#{news.id}")
-        return self._store.put(Key(partition, f"news#{news.id}"), news, indexes={"owed": owed})
+        return self._store.put(Key(partition, SORT_PREFIX + news.id), news, indexes={"owed": owed})
 
     def _deliver(self, key: Key, news: News) -> None:
         self._send(news)

@@ -10,13 +10,15 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from typing import Any
 
+from tenure.agents.spec import AgentSpec
 from tenure.errors import Conflict, InvalidInput
 from tenure.facts.table_facts import FactRecord
+from tenure.notifications import outbox
 from tenure.portability import lines
-from tenure.portability.holdings import SUBJECTS, Holdings
+from tenure.portability.holdings import SNAPSHOT, SUBJECTS, Holdings, session_of
 from tenure.portability.lines import Json
 from tenure.schedules.state import WorkflowWork
 from tenure.sessions.directory import head_key
@@ -39,7 +41,7 @@ _LAST = ("distillation", "schedules")
 # Facts have lines of their own, and the index is built again.
 _NOT_AS_RECORDS = ("facts", "importing", "indexing")
 # An upload's id is a permit, and news belongs to the installation that was to send it.
-_PASSING = ("upload#", "news#")
+_PASSING = ("upload#", outbox.SORT_PREFIX)
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,12 @@ class Export:
                     )
 
     def _records(self, partition: str, after: str | None) -> Iterator[Unit]:
-        in_session = partition.startswith(session_partition(""))
+        session = session_of(partition)
         for record in self.held.tenure.store.scan(Query(partition, limit=50), Json, after):
             sort, data = record.key.sort, record.value.root
-            if in_session and sort == "snapshot":
+            if session and sort == SNAPSHOT:
                 data = data | {"agent": _without_database(data["agent"])}
-            if not (sort.startswith(_PASSING) or (in_session and sort == "head")):
+            if not (sort.startswith(_PASSING) or (session and record.key == head_key(session))):
                 yield sort, _line_for(record), data
 
     def _heads(self, after: str | None) -> Iterator[Unit]:
@@ -115,20 +117,26 @@ class Export:
         works = (each.work for each in tenure.schedules.records.in_scope(self.held.scope))
         names = {head.agent for head in self.held.heads}
         names |= {work.agent for work in works if not isinstance(work, WorkflowWork)}
-        names |= {data["agent"] for _, _, data in self._facts()}
-        for agent in filter(None, map(tenure.agents.find, names)):
-            yield agent.name, lines.AgentLine(), _without_database(agent.model_dump(mode="json"))
+        for agent in tenure.agents.all():
+            if agent.name in names or tenure.facts.keys(agent, self.held.scope, limit=1):
+                fields = _without_database(agent.model_dump(mode="json"))
+                yield agent.name, lines.AgentLine(), fields
 
     def _facts(self) -> Iterator[Unit]:
+        """Of a key that is in several places, the value where its agent last kept its facts."""
         tenure, scope = self.held.tenure, self.held.scope
-        in_table = tenure.store.scan(Query(scope_partition("facts", scope)), FactRecord)
-        facts = [record.value for record in in_table]
+        in_table: dict[str, list[FactRecord]] = {}
+        for record in tenure.store.scan(Query(scope_partition("facts", scope)), FactRecord):
+            in_table.setdefault(record.value.agent, []).append(record.value)
+        facts: list[FactRecord] = []
         for agent in self.held.fact_keepers():
-            facts += (
-                FactRecord(**dict(each) | {"agent": agent.name})
-                for each in tenure.facts.stored(agent, scope)
-            )
-        for key, fact in {f"{each.agent} {each.key}": each for each in facts}.items():
+            if _has_database(agent, tenure.files_persist):
+                stored = tenure.facts.stored(agent, scope)
+                facts += (FactRecord(**dict(each) | {"agent": agent.name}) for each in stored)
+            else:
+                facts += in_table.pop(agent.name, [])
+        facts += chain.from_iterable(in_table.values())
+        for key, fact in {f"{each.agent} {each.key}": each for each in reversed(facts)}.items():
             yield key, lines.FactLine(), fact.model_dump(mode="json")
 
     def _workspaces(self, after: str | None) -> Iterator[Unit]:
@@ -152,6 +160,13 @@ def _sorted(units: Callable[[], Iterable[Unit]]) -> Section:
 def _line_for(record: Record[Any]) -> lines.RecordLine:
     key, indexes = record.key, dict(record.item.indexes)
     return lines.RecordLine(partition=key.partition, sort=key.sort, indexes=indexes)
+
+
+def _has_database(agent: AgentSpec, files_persist: bool) -> bool:
+    memory = agent.long_term_memory
+    if memory is None or memory.provider == "dynamodb":
+        return False
+    return files_persist or memory.provider != "sqlite"
 
 
 def _without_database(agent: dict[str, Any]) -> dict[str, Any]:

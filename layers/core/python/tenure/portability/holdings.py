@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING, get_args
 from tenure.agents.spec import AgentSpec
 from tenure.sessions import directory
 from tenure.sessions.head import Head, Snapshot
-from tenure.storage.keys import ScopedSubject, scope_partition
+from tenure.storage.keys import ScopedSubject, scope_partition, session_partition
 from tenure.storage.table import Query
 
 if TYPE_CHECKING:
     from tenure.wiring import Tenure
 
 SUBJECTS: tuple[ScopedSubject, ...] = get_args(ScopedSubject)
+SNAPSHOT = "snapshot"
+
+
+def session_of(partition: str) -> str | None:
+    """None for a partition that is no session's."""
+    prefix = session_partition("")
+    return partition.removeprefix(prefix) if partition.startswith(prefix) else None
 
 
 @dataclass(frozen=True)
@@ -33,12 +40,13 @@ class Holdings:
         return [found[key] for key in keys if key in found]
 
     def fact_keepers(self) -> list[AgentSpec]:
-        """One agent for each name and database that may hold facts of the scope, newest last."""
-        snapshots = (self.tenure.log.record(id, "snapshot", Snapshot) for id in self.session_ids)
-        agents = [*(each.agent for each in snapshots if each), *self.tenure.agents.all()]
-        return list(
-            {(a.name, a.long_term_memory): a for a in agents if a.long_term_memory}.values()
-        )
+        """One agent for each name and place that may hold facts of the scope, the newest first."""
+        tenure = self.tenure
+        ids = directory.ids_in(tenure.store, self.scope)
+        snapshots = filter(None, (tenure.log.record(id, SNAPSHOT, Snapshot) for id in ids))
+        earlier = (each.agent for each in snapshots if each.agent.long_term_memory)
+        agents = (*tenure.agents.all(), *earlier)
+        return list({(agent.name, agent.long_term_memory): agent for agent in agents}.values())
 
     def is_empty(self) -> bool:
         partitions = (scope_partition(each, self.scope) for each in SUBJECTS if each != "indexing")

@@ -4,7 +4,8 @@ import that was cut short can be run again, even if some of its sessions have mo
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, assert_never
@@ -13,13 +14,14 @@ from tenure.agents.spec import AgentSpec
 from tenure.errors import Conflict, InvalidInput
 from tenure.facts.table_facts import FactRecord
 from tenure.portability import lines
-from tenure.portability.holdings import SUBJECTS, Holdings
+from tenure.portability.holdings import SNAPSHOT, SUBJECTS, Holdings, session_of
 from tenure.portability.lines import Json
+from tenure.schedules.records import partition_of
 from tenure.schedules.state import ScheduleState
 from tenure.sessions import directory
 from tenure.sessions.head import Head, Snapshot
 from tenure.storage.disk import make_private_folder
-from tenure.storage.keys import scope_partition, session_partition
+from tenure.storage.keys import scope_partition
 from tenure.storage.store import blob_folder
 from tenure.storage.table import Delete, Expect, Key, Write
 from tenure.tools import archives
@@ -82,12 +84,11 @@ class Import:
         tenure.store.save(self._mark, _UnderWay(export=self.export))
 
     def _check_ours(self, partitions: set[str]) -> None:
-        scope, prefix = self.held.scope, session_partition("")
+        scope = self.held.scope
         others = partitions - {scope_partition(subject, scope) for subject in SUBJECTS}
-        heads = self.held.tenure.store.get_many([Key(each, "head") for each in others], Head)
-        if any(not each.startswith(prefix) for each in others) or any(
-            head.scope != scope for head in heads.values()
-        ):
+        keys = [directory.head_key(id) for id in map(session_of, others) if id]
+        heads = self.held.tenure.store.get_many(keys, Head)
+        if len(keys) < len(others) or any(head.scope != scope for head in heads.values()):
             raise InvalidInput(f"The export has records that are not of the scope {scope!r}.")
 
     def _take(self, line: lines.Whole | lines.Part) -> None:
@@ -95,7 +96,9 @@ class Import:
         match line:
             case lines.Part():
                 name = f"{self._parts}/{line.of}-{line.number}"
-                tenure.store.blobs.put(name, base64.b64decode(line.base64))
+                with _if_damaged():
+                    content = base64.b64decode(line.base64)
+                tenure.store.blobs.put(name, content)
             case lines.RecordLine():
                 self._record(line, self._data(line))
             case lines.AgentLine():
@@ -114,16 +117,16 @@ class Import:
 
     def _record(self, line: lines.RecordLine, data: Any) -> None:
         tenure, key = self.held.tenure, Key(line.partition, line.sort)
-        subject = line.partition.partition("#")[0]
-        if subject == "schedules" and line.sort.startswith("schedule#"):
+        session = session_of(key.partition)
+        if key.partition == partition_of(self.held.scope) and key.sort.startswith("schedule#"):
             self._flush()
             schedule = parse(ScheduleState, data, "A schedule of the export")
             schedule.alarm_owed = tenure.schedules.alarms is not None
             tenure.schedules.records.add(schedule, None)
             return
-        if (subject, line.sort) == ("session", "snapshot"):
+        if session and key.sort == SNAPSHOT:
             data = self._with_database(parse(Snapshot, data, "A session of the export"))
-        if (subject, line.sort) == ("session", "head"):
+        if session and key == directory.head_key(session):
             head = parse(Head, data, "A session of the export")
             self._writes.append(directory.by_id(tenure.store, head))
         self._writes.append(tenure.store.put(key, Json(data), Expect.ABSENT, line.indexes))
@@ -168,7 +171,8 @@ class Import:
         archives.unpack(archive, folder)
 
     def _data(self, line: lines.Content) -> Any:
-        return json.loads(self._joined(line)) if line.parts else line.data
+        with _if_damaged():
+            return json.loads(self._joined(line)) if line.parts else line.data
 
     def _joined(self, line: lines.Content) -> bytes:
         names = (f"{self._parts}/{line.sha256}-{number}" for number in range(line.parts))
@@ -180,3 +184,11 @@ class Import:
     def _flush(self) -> None:
         writes, self._writes = self._writes, []
         self.held.tenure.store.commit_in_batches(writes)
+
+
+@contextmanager
+def _if_damaged() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError):
+        raise InvalidInput("A part of the export is damaged; export the scope again.") from None

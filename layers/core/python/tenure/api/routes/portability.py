@@ -10,10 +10,10 @@ from tenure.api.paging import Paging
 from tenure.api.routing import Routes
 from tenure.errors import NotFound
 from tenure.portability.erasing import erase
-from tenure.portability.exporting import Export
 from tenure.portability.holdings import Holdings
 from tenure.portability.importing import Import
 from tenure.portability.lines import check_format
+from tenure.portability.readings import read_on
 from tenure.storage.leases import Busy
 from tenure.values import Input
 
@@ -36,8 +36,8 @@ def export_scope(call: Call, query: ExportPage) -> Page[ExportLine]:
     if not call.tenure.scopes.exists(query.scope):
         raise NotFound(f"There is no scope {query.scope!r}; see `tenure scope list`.")
     order = f"export of {query.scope}"
-    found = Export(Holdings(call.tenure, query.scope)).lines(query.position(order))
-    return query.page(order, ((cursor, ExportLine(line=line)) for cursor, line in found))
+    with closing(read_on(Holdings(call.tenure, query.scope), query.position(order))) as found:
+        return query.page(order, ((cursor, ExportLine(line=line)) for cursor, line in found))
 
 
 @routes.add("POST", "/v1/imports", role="admin")
