@@ -135,3 +135,15 @@ def test_openapi_needs_no_token_and_describes_every_route(local_rig):
     for endpoint in all_endpoints():
         path = endpoint.rule.replace("<", "{").replace(">", "}")
         assert paths[path][endpoint.method.lower()]["summary"]
+
+
+def test_a_repeated_import_of_talk_gets_the_first_reply(api):
+    def post(text, key):
+        said = {"conversation": "call", "speaker": "Ann", "at": "2025-03-02", "text": text}
+        body = {"scope": "acme", "messages": [said | {"id": id} for id in (key, "clash")]}
+        return api.post("/v1/history", json=body, headers={"idempotency-key": key}).json()
+
+    post("First words.", "a")
+
+    expected = {"added": 1, "known": 1, "differing": ["clash"]}
+    assert post("Other words.", "b") == post("Other words.", "b") == expected

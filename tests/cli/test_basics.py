@@ -1,10 +1,12 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tenure.errors import InvalidInput
 from tenure_cli.commands import COMMANDS
 from tests.support.cli import child, finished, tenure
 from tests.support.messages_api import says
@@ -30,6 +32,13 @@ def test_quick_commands_import_no_sdk(args, unwanted):
 def test_every_listed_command_has_help(name):
     assert name in tenure("--help").out
     assert f"tenure {name}" in tenure(name, "--help").out
+
+
+@pytest.mark.parametrize("command", ["", "research", "docs", "docs add", "agent session answer"])
+def test_help_names_no_python_types(command):
+    shown = tenure(*command.split(), "--help").out
+
+    assert "--help" in shown and not re.search(r"<(bool|str|path|list)", shown)
 
 
 def test_the_version_is_printed():
@@ -157,3 +166,27 @@ def test_facts_follow_the_default_scope_and_come_back_exactly(agent):
     tenure("facts", "get", "helper", "code", status=2)
     tenure("scope", "use", "--clear")
     tenure("facts", "get", "helper", "sizes", status=2)
+
+
+def test_a_fact_that_is_refused_leaves_no_scope_behind(client):
+    with pytest.raises(InvalidInput):
+        client.facts.set("research", " ", 1, "typo")
+    client.facts.set("research", "key", 1, "acme")
+
+    assert [scope.name for scope in client.scopes.list().items] == ["acme"]
+
+
+def test_the_facts_of_a_workflows_agent_are_found_in_the_default_scope(model, tmp_path):
+    (tmp_path / "flow.py").write_text(
+        "from tenure import agent, long_term_memory, workflow\n"
+        "@workflow\n"
+        "async def flow(ctx):\n"
+        "    memory = long_term_memory(agent='scout')\n"
+        "    scout = await agent('Look.', model='anthropic/stand-in', long_term_memory=memory)\n"
+        "    return await scout('go')\n"
+    )
+    tenure("workflow", "register", "flow.py")
+    tenure("workflow", "run", "flow")
+    tenure("facts", "set", "scout", "key", "value", "--scope", "default")
+
+    assert tenure("facts", "get", "scout", "key").out == "value\n"

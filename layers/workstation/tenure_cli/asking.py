@@ -48,6 +48,13 @@ def read_line(prompt: str) -> str:
     return line.removeprefix("\ufeff").rstrip("\r\n")
 
 
+def confirmed(question: str) -> bool:
+    try:
+        return read_line(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
 def decide(follower: Follower, gate: Gate, ask: Ask = read_line) -> None:
     """Ask until the gate takes an answer. Nothing but a clear yes approves."""
     output.err.print()

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from tenure.errors import InvalidInput, TenureError
 from tenure_cli import output
+from tenure_cli.asking import confirmed
 
 _BOOTSTRAP_MARK = "/cdk-bootstrap/hnb659fds/version"
 
@@ -43,7 +44,7 @@ class Cdk:
             cdk = [*program, "--app", str(assembly)]
             if not is_prepared:
                 output.note("This account and region are new to the CDK, which prepares them once.")
-                if ask and input("Run `cdk bootstrap` now? [y/N] ").strip().lower()[:1] != "y":
+                if ask and not confirmed("Run `cdk bootstrap` now?"):
                     raise TenureError("Nothing was deployed.")
                 _run([*cdk, "bootstrap", place], "The account could not be prepared")
             approval = f"--require-approval={'broadening' if ask else 'never'}"

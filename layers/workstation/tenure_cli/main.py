@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 from typer.main import get_command
 
+from tenure.errors import InvalidInput
 from tenure_cli.commands import COMMANDS
 from tenure_cli.exits import FAILED, Interrupted, report
 
@@ -27,8 +28,13 @@ class _Root(TyperGroup):
         if (name := args[0]) in COMMANDS:
             command = get_command(import_module(f"tenure_cli.commands.{name}").app)
             command.help = command.help or COMMANDS[name]
+            _hide_types(command, ctx)
             self.add_command(command, name)
         return super().resolve_command(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _hide_types(self, ctx)
+        super().format_help(ctx, formatter)
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -36,6 +42,17 @@ class _Root(TyperGroup):
         except KeyboardInterrupt:
             # Typer would exit without a word, and `--json` promises a document.
             raise Interrupted("Stopped.") from None
+        except EOFError:
+            raise InvalidInput("The input ended with no answer, so nothing was done.") from None
+
+
+def _hide_types(command: Any, ctx: Any) -> None:
+    """Typer's help puts `<bool>` beside a flag and `<str>` beside an argument, with no way out."""
+    for parameter in command.get_params(ctx):
+        if isinstance(parameter, TyperArgument) or parameter.is_flag:
+            parameter.display_type_rich = lambda ctx: None
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_types(subcommand, ctx)
 
 
 class _Warnings(logging.Handler):

@@ -8,12 +8,17 @@ from tenure.knowledge.checks import clean_name
 from tenure.knowledge.files import FoundFile
 from tenure.knowledge.records import Document
 from tenure.search.port import Owner, owner_name
+from tenure.storage.notes import Note
 from tenure_cli.connection import Connection
+
+
+def origins_note(connection: Connection, owner: Owner) -> Note:
+    return connection.note("documents", owner_name(owner))
 
 
 class Origins:
     def __init__(self, connection: Connection, owner: Owner, stored: Mapping[str, Document]):
-        self._note = connection.note("documents", owner_name(owner))
+        self._note = origins_note(connection, owner)
         self._stored = stored
         # By name: the path, and the version that it gave.
         self._noted: dict[str, list[str]] = {

@@ -9,6 +9,7 @@ from tenure.errors import InvalidInput, NotFound
 from tenure_cli import asking, output
 from tenure_cli.connection import connect
 from tenure_cli.options import AsJson, group
+from tenure_cli.origins import origins_note
 
 app = group()
 
@@ -32,4 +33,5 @@ def erase(
             if asking.read_line("Type the scope's name to erase it: ").strip() != scope:
                 raise InvalidInput("That is not its name. Nothing was erased.")
         erasure = connection.client.portability.erase(scope)
+        origins_note(connection, scope).forget()
     output.print_outcome(erasure, f"Erased the scope {scope!r}.", as_json)

@@ -15,7 +15,7 @@ from tenure.habits.core import CoreVersion, describe
 from tenure.habits.provisional import no_such_habit
 from tenure.text import one_line
 from tenure_cli import output
-from tenure_cli.asking import read_line
+from tenure_cli.asking import confirmed
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import connect
 from tenure_cli.options import AgentName, AsJson, Scope, group
@@ -210,11 +210,7 @@ def _report(core: CoreVersion, as_json: bool) -> None:
 def _confirm(text: str, place: str) -> None:
     output.note(f"This becomes a rule in {place}:", style="")
     output.say(f"  {text}", output.err)
-    try:
-        approved = read_line("Approve? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        approved = False
-    if not approved:
+    if not confirmed("Approve?"):
         raise InvalidInput("Nothing was approved. Answer y, or give --yes or --text.")
 
 

@@ -10,7 +10,7 @@ from tenure.agents.spec import AgentSpec
 from tenure.api.access import Caller
 from tenure.api.messages import Request
 from tenure.errors import InvalidInput
-from tenure.scopes.names import check_scope
+from tenure.scopes.names import DEFAULT_SCOPE, check_scope
 from tenure.sessions.service import default_scope
 from tenure.storage.receipts import Once
 from tenure.storage.table import LostRace
@@ -31,7 +31,8 @@ class Call:
     caller: Caller
     request: Request
 
-    def scope(self, name: str) -> str:
+    def scope(self, name: str | None) -> str:
+        name = DEFAULT_SCOPE if name is None else name
         self.caller.require_scope(check_scope(name))
         return name
 

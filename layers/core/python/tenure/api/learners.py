@@ -4,7 +4,6 @@ from tenure.agents.spec import is_agent_name
 from tenure.api.built_in import find_agent
 from tenure.api.call import Call
 from tenure.errors import NotFound
-from tenure.scopes.names import DEFAULT_SCOPE
 
 
 def learner(call: Call, agent: str, scope: str | None) -> str:
@@ -12,7 +11,7 @@ def learner(call: Call, agent: str, scope: str | None) -> str:
     try:
         return call.scope_for(find_agent(call.tenure, agent), scope)
     except NotFound:
-        scope = call.scope(DEFAULT_SCOPE if scope is None else scope)
+        scope = call.scope(scope)
         if is_agent_name(agent) and call.tenure.context.has_learned(agent, scope):
             return scope
         raise

@@ -43,9 +43,7 @@ def get_fact(call: Call, query: FactName) -> Fact:
 @routes.add("PUT", "/v1/facts", role="work")
 def set_fact(call: Call, body: NewFact) -> Fact:
     """Store a fact, replacing any of the same key."""
-    agent, scope = _owner(call, body)
-    call.tenure.scopes.ensure(scope)
-    return call.tenure.facts.set(agent, scope, body.key, body.value)
+    return call.tenure.facts.set(*_owner(call, body), body.key, body.value)
 
 
 @routes.add("DELETE", "/v1/facts", role="work")
@@ -64,8 +62,8 @@ def _owner(call: Call, named: FactFilter | FactName | NewFact) -> tuple[AgentSpe
 
 def _from_a_workflow(call: Call, name: str, scope: str | None) -> AgentSpec | None:
     """A workflow's agents are never registered, so only their sessions say where facts are."""
-    if scope is None or call.tenure.agents.find(name):
+    if call.tenure.agents.find(name):
         return None
-    ids = directory.ids_in(call.tenure.store, scope)
+    ids = directory.ids_in(call.tenure.store, call.scope(scope))
     agents = (call.tenure.log.snapshot(each).agent for each in ids)
     return next((each for each in agents if each.name == name and each.long_term_memory), None)

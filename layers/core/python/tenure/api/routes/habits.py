@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tenure.api.access import EVERY_SCOPE
 from tenure.api.bodies.common import Deleted, Page
 from tenure.api.bodies.habits import (
     AgentHabits,
@@ -36,7 +37,7 @@ def get_habits(call: Call, query: Learner) -> AgentHabits:
     agent, scope = query.agent, learner(call, query.agent, query.scope)
     habits, now = call.tenure.context.habits, call.tenure.clock()
     everywhere = habits.core.current(agent, None)
-    if call.caller.scopes != "*":
+    if call.caller.scopes != EVERY_SCOPE:
         # A rule that was removed, perhaps for naming a client, is not theirs to see.
         everywhere = everywhere.model_copy(update={"rule": None})
     return AgentHabits(

@@ -1,5 +1,7 @@
 """Past conversations, and recall over them and the ledger."""
 
+import json
+
 from tenure.api.bodies.history import NewMessages, RecallQuery
 from tenure.api.call import Call
 from tenure.api.routing import Routes
@@ -13,10 +15,15 @@ routes = Routes()
 @routes.add("POST", "/v1/history", role="work", creates=True)
 def import_messages(call: Call, body: NewMessages) -> Imported:
     """Import messages of past conversations. Those that the scope holds already add nothing."""
-    outcome = call.remembered(
-        body, lambda: call.tenure.recall.history.add(body.scope, body.messages).model_dump_json()
-    )
-    return Imported.model_validate_json(outcome)
+    ids = [message.id for message in body.messages]
+
+    def add() -> str:
+        imported = call.tenure.recall.history.add(body.scope, body.messages)
+        # A caller's ids may be content, which a receipt must not hold: it outlives an erasure.
+        return json.dumps([imported.added, imported.known, [*map(ids.index, imported.differing)]])
+
+    added, known, places = json.loads(call.remembered(body, add))
+    return Imported(added=added, known=known, differing=[ids[place] for place in places])
 
 
 @routes.add("POST", "/v1/recall", role="read")

@@ -12,7 +12,6 @@ from tenure.schedules.records import no_such_schedule
 from tenure.schedules.state import AgentWork, PlanWork, ScheduleState, Work, WorkflowWork
 from tenure.schedules.timing import read_timing
 from tenure.schedules.view import Schedule, ScheduledRun
-from tenure.scopes.names import DEFAULT_SCOPE
 from tenure.values import Input
 
 routes = Routes()
@@ -134,6 +133,6 @@ def _workflow(call: Call, body: NewSchedule) -> tuple[str, Work]:
     call.tenure.workflows.registry.get(body.workflow)
     named = body.input.get("scope") if isinstance(body.input, dict) else None
     # What the runs find is kept with the schedule, so it belongs in the scope that they work in.
-    scope = body.scope or (named if isinstance(named, str) else DEFAULT_SCOPE)
+    scope = body.scope or (named if isinstance(named, str) else None)
     work = WorkflowWork(workflow=body.workflow, input=body.input, limits=body.limits)
     return call.scope(scope), work

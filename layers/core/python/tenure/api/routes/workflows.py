@@ -7,7 +7,6 @@ from tenure.api.bodies.workflows import NewRun, WorkflowFile
 from tenure.api.call import Call
 from tenure.api.paging import Paging
 from tenure.api.routing import Routes
-from tenure.scopes.names import DEFAULT_SCOPE
 from tenure.sessions.view import Session
 from tenure.workflows.registry import Workflow
 
@@ -49,7 +48,7 @@ def start_run(call: Call, name: str, body: NewRun) -> Session:
     return call.tenure.workflows.runs.start(
         name,
         body.input,
-        scope=call.scope(DEFAULT_SCOPE if body.scope is None else body.scope),
+        scope=call.scope(body.scope),
         title=body.title,
         labels=body.labels,
         once=call.once(body),
