@@ -8,10 +8,10 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack
 from datetime import date, timedelta
-from itertools import accumulate
 from statistics import median
 
 from benchmarks.harness import ANALYST, scratch_tenure
+from benchmarks.prose import prose
 from tenure.context.question import Question
 from tenure.memory.entries import NewEntry
 from tenure.wiring import Tenure
@@ -20,15 +20,8 @@ SMALL, LARGE = 1_000, 10_000
 QUESTIONS = 40
 SCOPE = "benchmark"
 
-# Words are drawn by Zipf's law, so that a question has both common and rare ones.
-_VOCABULARY = [f"term{number}" for number in range(3_000)]
-_FREQUENCY = list(accumulate(1 / rank for rank in range(1, len(_VOCABULARY) + 1)))
 _KINDS = ["decision"] * 6 + ["context"] * 2 + ["constraint", "question"]
 _BATCH = 500
-
-
-def prose(chance: random.Random, words: int) -> str:
-    return " ".join(chance.choices(_VOCABULARY, cum_weights=_FREQUENCY, k=words))
 
 
 def history(size: int) -> list[NewEntry]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from random import Random
 from statistics import median
 
-from benchmarks.assembly import prose
 from benchmarks.clients import scratch_client
+from benchmarks.prose import prose
 from tenure.client import Client
 
 SCOPE = "benchmark"

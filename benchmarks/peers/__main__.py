@@ -1,11 +1,10 @@
 """The same conversation on each side. Run: python -m benchmarks.peers PYTHON
 
-PYTHON is a Python 3.14, with which the peers get an environment of their own, made once.
+PYTHON is a Python 3.14. Every side runs on it, and the peers have an environment of their own.
 """
 
 import argparse
 import subprocess
-import sys
 import threading
 from http.server import ThreadingHTTPServer
 from pathlib import Path
@@ -15,7 +14,7 @@ from tempfile import TemporaryDirectory
 import platformdirs
 
 from benchmarks.peers.instant_api import InstantApi
-from benchmarks.peers.side import Side
+from benchmarks.peers.side import ROOT, Side
 
 HERE = Path(__file__).parent
 SIDES = ("floor", "tenure", "langgraph:history", "langgraph:trimmed", "langgraph:lean", "flux")
@@ -49,11 +48,12 @@ def measure(sides: list[Side], mark: int, caps: argparse.Namespace) -> list[Side
     return reached
 
 
-def peers_python(python: str) -> str:
-    folder = platformdirs.user_cache_path("tenure", appauthor=False) / "peers"
+def environment(python: str, name: str, *requirements: str | Path) -> str:
+    """The interpreter of an environment that is made once, and brought up to date."""
+    folder = platformdirs.user_cache_path("tenure", appauthor=False) / name
     if not folder.exists():
         subprocess.run([python, "-m", "venv", folder], check=True)
-    install = ["-m", "pip", "install", "--quiet", "-r", HERE / "requirements.txt"]
+    install = ["-m", "pip", "install", "--quiet", *requirements]
     subprocess.run([folder / "bin/python", *install], check=True)
     return str(folder / "bin/python")
 
@@ -65,7 +65,8 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=2, help="the cap on each side's disk")
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=SIDES)
     given = parser.parse_args()
-    theirs = peers_python(given.python)
+    theirs = environment(given.python, "peers", "-r", HERE / "requirements.txt")
+    ours = environment(given.python, "benchmarked", "-c", ROOT / "constraints.txt", "-e", ROOT)
     server = ThreadingHTTPServer(("127.0.0.1", 0), InstantApi)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     print(
@@ -76,7 +77,7 @@ def main() -> None:
         sides = [
             Side(
                 name,
-                sys.executable if name in ("floor", "tenure") else theirs,
+                ours if name in ("floor", "tenure") else theirs,
                 Path(folder, str(number)),
                 api,
             )

@@ -6,20 +6,31 @@ import resource
 import sys
 import time
 from pathlib import Path
+from random import Random
+
+from benchmarks.prose import prose
 
 MODEL, SYSTEM = "claude-sonnet-5-6", "You advise on a supplier contract."
-ANSWER = "The figures support the contract as drafted. " * 5
 # In messages. A turn has four, so 50 would part a tool call from its result.
 WINDOW = 48
 
 
 def question(number: int) -> str:
-    return f"Question {number:04d}: what do the latest figures say about the supplier contract?"
+    """No two turns have the same words, which would flatter any compression or cache."""
+    return f"What do the figures say about {prose(Random(number), 7)}?"
+
+
+def topic_of(question: str) -> str:
+    return question.rstrip("?").rpartition(" about ")[2]
 
 
 def look_up(topic: str) -> str:
     """Look up the figures on a topic."""
-    return f"The figures on {topic} are in line with the forecast. " * 3
+    return prose(Random(topic), 22)
+
+
+def answer_from(figures: str) -> str:
+    return prose(Random(figures), 32)
 
 
 def main(side: str, folder: str) -> None:
@@ -29,10 +40,10 @@ def main(side: str, folder: str) -> None:
     begin = importlib.import_module(f"benchmarks.peers.{module}_side").begin
     take_turn = begin(Path(folder), variant)
     for number in sys.stdin:
-        started = time.perf_counter()
-        answer = take_turn(question(int(number)))
+        asked, started = question(int(number)), time.perf_counter()
+        answer = take_turn(asked)
         seconds = time.perf_counter() - started
-        if answer.strip() != ANSWER.strip():
+        if answer.strip() != answer_from(look_up(topic_of(asked))):
             raise SystemExit(f"{side} answered {answer!r}")
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         print(json.dumps([seconds, peak]), file=figures, flush=True)

@@ -3,8 +3,13 @@
 import json
 import secrets
 from http.server import BaseHTTPRequestHandler
+from typing import Any
 
-from benchmarks.peers.conversation import ANSWER
+from benchmarks.peers.conversation import answer_from, topic_of
+
+
+def _last_text(content: Any) -> str:
+    return str(content if isinstance(content, str) else content[-1]["text"])
 
 
 class InstantApi(BaseHTTPRequestHandler):
@@ -15,10 +20,11 @@ class InstantApi(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         last = request["messages"][-1]["content"]
         if isinstance(last, list) and last[0]["type"] == "tool_result":
-            block, stop = {"type": "text", "text": ANSWER}, "end_turn"
-            start, delta = block | {"text": ""}, {"type": "text_delta", "text": ANSWER}
+            answer = answer_from(_last_text(last[0]["content"]))
+            block, stop = {"type": "text", "text": answer}, "end_turn"
+            start, delta = block | {"text": ""}, {"type": "text_delta", "text": answer}
         else:
-            arguments, stop = {"topic": "the contract"}, "tool_use"
+            arguments, stop = {"topic": topic_of(_last_text(last))}, "tool_use"
             start = {
                 "type": "tool_use",
                 "id": f"toolu_{secrets.token_hex(10)}",

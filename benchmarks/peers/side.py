@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[2]
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Side:
     def _start(self) -> subprocess.Popen[str]:
         self.folder.mkdir(exist_ok=True)
         environment = os.environ | {
-            "PYTHONPATH": str(_ROOT),
+            "PYTHONPATH": str(ROOT),
             # A cold start loads compiled modules, as it does on any machine in use.
             "PYTHONDONTWRITEBYTECODE": "",
             "ANTHROPIC_BASE_URL": self.api,
