@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tenure.wiring import Tenure
 
 
-def research_model(settings: Settings, asked_for: str | None = None) -> str:
+def _research_model(settings: Settings, asked_for: str | None) -> str:
     if named := asked_for or settings.model:
         return check_model_name(named)
     return DEFAULT_MODEL if has_credentials(DEFAULT_MODEL) else OFFLINE_MODEL
@@ -22,4 +22,4 @@ def find_agent(tenure: "Tenure", name: str, model: str | None = None) -> AgentSp
     """A registered agent, or else the built-in researcher."""
     if name != RESEARCHER:
         return tenure.agents.get(name)
-    return tenure.agents.find(name) or researcher(research_model(tenure.settings, model))
+    return tenure.agents.find(name) or researcher(_research_model(tenure.settings, model))

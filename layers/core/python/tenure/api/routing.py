@@ -96,9 +96,9 @@ class Routes:
 
             def serve(**path: str) -> Response[str]:
                 try:
-                    return as_response(endpoint.run(current_call.get(), path))
+                    return _as_response(endpoint.run(current_call.get(), path))
                 except Exception as fault:
-                    return as_response(refusal(fault))
+                    return _as_response(refusal(fault))
 
             self.endpoints.append(endpoint)
             self.router.route(rule, method)(serve)
@@ -107,5 +107,5 @@ class Routes:
         return register
 
 
-def as_response(reply: Reply) -> Response[str]:
+def _as_response(reply: Reply) -> Response[str]:
     return Response(reply.status, body=reply.body.decode(), headers=dict(reply.headers))

@@ -55,7 +55,8 @@ def add_document(call: Call, body: NewDocument) -> AddedDocument:
 
     def add() -> str:
         added = call.tenure.knowledge.documents.add(owner, body.name, body.text, use)
-        return added.model_dump_json(exclude={"name"})
+        # The warnings of a file with the same text may quote it, and a receipt holds no content.
+        return added.model_dump_json(exclude={"name", "warnings"})
 
     return AddedDocument(name=clean_name(body.name), **json.loads(call.remembered(body, add)))
 
