@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.cli import tenure
+from tests.support.cli import session_id_in, tenure, terminal
 
 PLAN = """\
 goal: Choose a supplier
@@ -24,6 +24,19 @@ def test_a_plan_runs_through_its_approval_and_its_checkpoint(either_way, agent, 
     assert "checkpoint" in held.out
     assert ended["output"] == {"prices": "Hello.", "advice": "Hello."}
     assert "child" in tenure("session", "log", proposed["id"]).out
+
+
+def test_a_terminal_asks_in_place_and_ctrl_c_says_how_to_resume(model, agent, tmp_path):
+    agent()
+    (tmp_path / "plan.yaml").write_text(PLAN)
+
+    with terminal("plan", "run", "plan.yaml", "--agent", "helper") as screen:
+        screen.expect("Approve?")
+        screen.type("y\n")
+        screen.expect("Answer, as JSON")
+        screen.type("\x03")
+        screen.expect(f"tenure session resume {session_id_in(screen.text)}")
+        assert screen.exit_status() == 130
 
 
 def test_a_bare_list_saved_by_a_windows_editor_runs(model, agent, tmp_path):

@@ -14,7 +14,7 @@ from tenure.errors import Conflict, InvalidInput, NotFound, TenureError
 from tenure.feedback.examples import Verdict
 from tenure.sessions.events import MemoryRecorded
 from tenure.spelling import did_you_mean
-from tenure_cli import describing, distilling, output
+from tenure_cli import describing, distilling, happenings, output
 from tenure_cli.asking import decide, on_a_terminal, read_line
 from tenure_cli.following import Follower
 from tenure_cli.reactions import react
@@ -69,7 +69,7 @@ class Chat:
     def _unseen_records(self) -> list[dict[str, Any]]:
         items = []
         for event in every(self.sessions.events, self.id, self.follower.seen):
-            if not isinstance(what := describing.understood(event), MemoryRecorded):
+            if not isinstance(what := happenings.understood(event), MemoryRecorded):
                 break
             items += what.items
             self.follower.seen = event.seq

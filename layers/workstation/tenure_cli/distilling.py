@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
-from tenure_cli import describing, output
+from tenure_cli import happenings, output
 from tenure_cli.connection import Connection
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def print_recorded(items: Iterable[Mapping[str, Any]], console: Console = output
     for item in items:
         # An entry's id is what `tenure memory correct` takes.
         about = "provisional" if item["kind"] == "habit" else f"{item['date']}, {item['id']}"
-        words = output.styled(f"Recorded {describing.recorded(item)}")
+        words = output.styled(f"Recorded {happenings.recorded(item)}")
         output.say(Text.assemble(words, output.styled(f" [{about}]", "dim")), console)
 
 

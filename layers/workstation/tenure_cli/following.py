@@ -11,7 +11,7 @@ from tenure.client import every
 from tenure.errors import Unavailable
 from tenure.sessions import events
 from tenure.sessions.view import Session
-from tenure_cli import describing, output
+from tenure_cli import describing, happenings, output
 from tenure_cli.connection import Connection
 from tenure_cli.exits import FAILED, Interrupted
 from tenure_cli.progress import Progress
@@ -130,7 +130,7 @@ class Follower:
             if event.seq > self.session.seq:
                 break
             self.seen = event.seq
-            what = describing.understood(event)
+            what = happenings.understood(event)
             if isinstance(what, events.TurnEnded) and what.reply is not None:
                 return what.reply
             if what:

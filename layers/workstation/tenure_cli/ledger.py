@@ -4,14 +4,10 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tenure.client import every
 from tenure.client.memory import MemoryClient
 from tenure.memory.lineage import TrackedEntry
-from tenure.scopes.names import DEFAULT_SCOPE
-from tenure.spelling import did_you_mean
-from tenure_cli import output
 from tenure_cli.connection import Connection, connect
-from tenure_cli.scopes import chosen_scope
+from tenure_cli.scopes import scope_or_default, warn_if_unknown
 
 
 class OpenLedger:
@@ -23,18 +19,13 @@ class OpenLedger:
         return f"`tenure {words} --scope {shlex.quote(self.scope)}`"
 
     def warn_if_unknown(self) -> None:
-        """A mistyped scope would otherwise look like lost memory."""
-        known = [each.name for each in every(self.connection.client.scopes.list)]
-        if self.scope not in known:
-            hint = did_you_mean(self.scope, known) or " See `tenure scope list`."
-            output.warn(f"There is no scope {shlex.quote(self.scope)} yet.{hint}")
+        warn_if_unknown(self.connection, self.scope)
 
 
 @contextmanager
 def open_ledger(scope: str | None) -> Iterator[OpenLedger]:
     with connect() as connection:
-        chosen = chosen_scope(connection, scope)
-        yield OpenLedger(connection, DEFAULT_SCOPE if chosen is None else chosen)
+        yield OpenLedger(connection, scope_or_default(connection, scope))
 
 
 def standing(entry: TrackedEntry) -> str:

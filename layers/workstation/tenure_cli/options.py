@@ -1,6 +1,8 @@
 """The options and arguments that command groups share."""
 
 import json
+import os
+from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -15,6 +17,9 @@ Scope = Annotated[
 Model = Annotated[
     str | None, typer.Option("--model", metavar="M", help="Use this model, as provider/name.")
 ]
+AsOf = Annotated[
+    str | None, typer.Option("--as-of", metavar="DATE", help="As things stood on that day.")
+]
 GateId = Annotated[
     str | None,
     typer.Option("--gate", metavar="G", help="Needed for a tool gate, or when several are open."),
@@ -28,6 +33,13 @@ AgentName = Annotated[str, typer.Argument(metavar="AGENT", help="The agent's nam
 def group(summary: str | None = None) -> typer.Typer:
     """A module's `app`. With a single command, the app is that command."""
     return typer.Typer(help=summary, add_completion=False, no_args_is_help=True)
+
+
+def given_path(text: str, what: str) -> Path:
+    # An unset shell variable must not come to mean the current folder.
+    if not text:
+        raise InvalidInput(f"{what} is empty; name a file or a folder.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises on `~nobody`)
 
 
 def json_value(text: str, what: str) -> Any:

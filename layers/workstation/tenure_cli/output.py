@@ -92,8 +92,8 @@ def print_json(value: object) -> None:
     print_raw(_escape(_NOT_ASCII, text) if out.options.ascii_only else text)
 
 
-def print_json_list(items: Iterable[object], cursor: str | None = None) -> None:
-    print_json({"items": list(items), "next": cursor})
+def print_json_list(items: Iterable[object]) -> None:
+    print_json({"items": list(items), "next": None})
 
 
 def print_outcome(value: object, sentence: str, as_json: bool) -> None:

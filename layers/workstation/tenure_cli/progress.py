@@ -19,7 +19,7 @@ from tenure.plans.plan import Plan, StepStatus
 from tenure.sessions import events
 from tenure.sessions.view import Session
 from tenure.text import one_line
-from tenure_cli import describing, output
+from tenure_cli import describing, happenings, output
 from tenure_cli.output import err
 
 # The checklist shows what these do.
@@ -88,10 +88,10 @@ class Progress:
                 self._show_steps(what.steps, self._session.plan)
             case events.MemoryRecorded():
                 for item in what.items:
-                    output.note(f"Recorded {describing.recorded(item)}")
+                    output.note(f"Recorded {happenings.recorded(item)}")
             case events.TaskEnded():
                 mark = "!" if what.error else output.symbol("→", "->")
-                output.note(f"    {mark} {one_line(describing.happening(what)[1], 160)}")
+                output.note(f"    {mark} {one_line(happenings.happening(what)[1], 160)}")
             case events.Notice():
                 self._forget_words(None)
                 output.warn(what.text)

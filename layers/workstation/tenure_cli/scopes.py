@@ -1,7 +1,11 @@
-"""Which scope a command means, and making sure that a new one is noticed."""
+"""Which scope a command means, and noticing a mistyped one, which would look like lost memory."""
 
 import shlex
+from collections.abc import Sequence
 
+from tenure.client import every
+from tenure.scopes.names import DEFAULT_SCOPE
+from tenure.spelling import did_you_mean
 from tenure.storage.notes import Note
 from tenure_cli import output
 from tenure_cli.connection import Connection
@@ -19,15 +23,35 @@ def chosen_scope(connection: Connection, given: str | None) -> str | None:
     return default if isinstance(default, str) else None
 
 
+def scope_or_default(
+    connection: Connection, given: str | None, default: str = DEFAULT_SCOPE
+) -> str:
+    chosen = chosen_scope(connection, given)
+    return default if chosen is None else chosen
+
+
+def known_scopes(connection: Connection) -> list[str]:
+    return [scope.name for scope in every(connection.client.scopes.list)]
+
+
 def enter_scope(connection: Connection, scope: str) -> None:
-    """Create the scope if need be. A mistyped name would otherwise look like lost memory."""
+    """Create the scope if need be."""
     entered = connection.client.scopes.create(scope)
-    if not entered.created:
-        return
+    if entered.created:
+        announce_scope(scope, entered.look_alikes)
+
+
+def announce_scope(scope: str, look_alikes: Sequence[str]) -> None:
     output.note(f"New scope {shlex.quote(scope)}.", style="")
-    if entered.look_alikes:
-        others = ", ".join(map(shlex.quote, entered.look_alikes))
+    if look_alikes:
+        others = ", ".join(map(shlex.quote, look_alikes))
         output.warn(
             f"It looks like {others}, but scopes share nothing. "
-            f"If you meant that one, use `--scope {shlex.quote(entered.look_alikes[0])}`."
+            f"If you meant that one, use `--scope {shlex.quote(look_alikes[0])}`."
         )
+
+
+def warn_if_unknown(connection: Connection, scope: str) -> None:
+    if scope not in (known := known_scopes(connection)):
+        hint = did_you_mean(scope, known) or " See `tenure scope list`."
+        output.warn(f"There is no scope {shlex.quote(scope)} yet.{hint}")

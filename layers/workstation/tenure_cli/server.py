@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from tenure.errors import InvalidInput, TenureError
+from tenure.errors import TenureError
 from tenure.settings import Settings
 from tenure.wiring import Tenure, on_this_machine
 from tenure_cli.asgi import Application
@@ -68,7 +68,7 @@ class Server:
 
     def run(self) -> None:
         stopped = threading.Event()
-        threading.Thread(target=keep_sweeping, args=(self._tenure, stopped), daemon=True).start()
+        threading.Thread(target=_keep_sweeping, args=(self._tenure, stopped), daemon=True).start()
         try:
             self._uvicorn.run([self._socket])
         finally:
@@ -80,9 +80,7 @@ class Server:
         self._uvicorn.should_exit = True
 
 
-def keep_sweeping(
-    tenure: Tenure, stopped: threading.Event, seconds: float = _SECONDS_BETWEEN_SWEEPS
-) -> None:
+def _keep_sweeping(tenure: Tenure, stopped: threading.Event) -> None:
     """The first sweep takes up whatever the last process left, without waiting for it to be due."""
     early, last_fault = True, ""
     while not stopped.is_set():
@@ -94,12 +92,10 @@ def keep_sweeping(
             if fault != last_fault:
                 logger.warning("A sweep failed, and will be tried again: %s", fault)
             last_fault = fault
-        stopped.wait(seconds)
+        stopped.wait(_SECONDS_BETWEEN_SWEEPS)
 
 
 def _listen(port: int) -> socket.socket:
-    if not 0 <= port <= 65535:
-        raise InvalidInput("A port is a number from 1 to 65535, or 0 for any that is free.")
     # asyncio turns off Nagle's delay only on sockets that name their protocol.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     try:
@@ -118,8 +114,7 @@ def _listen(port: int) -> socket.socket:
 @contextmanager
 def _on_signals(stop: Callable[[], None]) -> Iterator[None]:
     # uvicorn raises the signal again after it stops; with this handler, that ends nothing.
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    numbers = (signal.SIGINT, signal.SIGTERM)
     earlier = {number: signal.signal(number, lambda *_: stop()) for number in numbers}
     try:
         yield

@@ -24,7 +24,15 @@ ModeOption = Annotated[
 ]
 
 
-def announce(session: Session) -> None:
+def begin(
+    connection: Connection, started: Session, as_json: bool, *, stream: bool = True
+) -> Follower:
+    """Announce a new session, and be ready to follow it from its first event."""
+    _announce(started)
+    return Follower(connection, started, seen=0, as_json=as_json, stream=stream)
+
+
+def _announce(session: Session) -> None:
     """The id comes first, since it is all that a person needs after a crash."""
     model = session.model and f", model {session.model}"
     output.note(f"Session {session.id} (scope {session.scope}{model})", style="")
@@ -83,13 +91,12 @@ def answer(
     if connection.client.sessions.answer(session.id, gate, given).seq == session.seq:
         # A repeat of an earlier answer, whose outcome the person may never have seen.
         follower.recall_reply()
-    follower.follow()
-    follower.finish()
+    carry_on(follower)
 
 
 def resume(connection: Connection, session_id: str, as_json: bool, *, chat: bool = False) -> None:
     follower = Follower.from_now(connection, session_id, as_json)
-    announce(follower.session)
+    _announce(follower.session)
     follower.recall_reply()
     connection.client.sessions.resume(follower.session.id)
     carry_on(follower, chat=chat)
@@ -103,6 +110,23 @@ def carry_on(follower: Follower, *, chat: bool = False) -> None:
     else:
         follower.follow()
         follower.finish()
+
+
+def carry_on_asking(follower: Follower) -> None:
+    """As `carry_on`, but a person at a terminal answers each gate in place."""
+    from tenure_cli.asking import decide, on_a_terminal
+
+    follower.follow()
+    is_asked = on_a_terminal() and not follower.as_json
+    try:
+        while is_asked and (gates := describing.decisions(follower.session)):
+            decide(follower, gates[0])
+            follower.watch()
+    except EOFError:
+        output.err.print()
+    except KeyboardInterrupt:
+        raise follower.left() from None
+    follower.finish()
 
 
 def _only_gate(session: Session) -> str:

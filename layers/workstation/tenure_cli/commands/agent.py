@@ -15,9 +15,8 @@ from tenure.text import one_line
 from tenure_cli import output, steering
 from tenure_cli.commands import COMMANDS, session
 from tenure_cli.connection import connect
-from tenure_cli.following import Follower
 from tenure_cli.options import AgentName, AsJson, Model, Scope, group
-from tenure_cli.scopes import chosen_scope, enter_scope
+from tenure_cli.scopes import enter_scope, scope_or_default
 
 File = Annotated[Path, typer.Option("--file", "-f", metavar="FILE", help="The agent's YAML file.")]
 
@@ -96,12 +95,10 @@ def start(
     with connect() as connection:
         agent = connection.client.agents.get(name)
         _warn_about(agent)
-        scope = chosen_scope(connection, scope)
-        scope = default_scope(agent) if scope is None else scope
+        scope = scope_or_default(connection, scope, default_scope(agent))
         enter_scope(connection, scope)
         started = connection.client.sessions.start(name, scope, message, model=model)
-        steering.announce(started)
-        follower = Follower(connection, started, seen=0, as_json=as_json, stream=agent.stream)
+        follower = steering.begin(connection, started, as_json, stream=agent.stream)
         steering.carry_on(follower, chat=mode is not None or (message is None and not as_json))
 
 

@@ -13,7 +13,7 @@ from tenure.errors import InvalidInput, NotFound
 from tenure.text import one_line
 from tenure_cli import output
 from tenure_cli.connection import connect
-from tenure_cli.options import AsJson, Scope, group
+from tenure_cli.options import AsJson, AsOf, Scope, group
 from tenure_cli.scopes import chosen_scope
 
 app = group()
@@ -24,9 +24,7 @@ def context(
     agent: Annotated[str | None, typer.Argument(metavar="AGENT", help="The agent's name.")] = None,
     query: Annotated[str | None, typer.Argument(metavar="QUERY", help="The question.")] = None,
     scope: Scope = None,
-    as_of: Annotated[
-        str | None, typer.Option("--as-of", metavar="DATE", help="As things stood on that day.")
-    ] = None,
+    as_of: AsOf = None,
     session: Annotated[
         str | None,
         typer.Option(

@@ -1,8 +1,6 @@
 """`tenure docs`: the reference documents of a scope, or of the shared library."""
 
-import os
 from datetime import date
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -21,8 +19,8 @@ from tenure_cli.adding import Adding, Choices, report_troubles, tally
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import Connection, connect
 from tenure_cli.exits import BAD_INPUT
-from tenure_cli.options import AsJson, Scope, group
-from tenure_cli.scopes import chosen_scope, enter_scope
+from tenure_cli.options import AsJson, Scope, given_path, group
+from tenure_cli.scopes import chosen_scope, enter_scope, known_scopes
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As `tenure docs list` shows it.")]
 Shared = Annotated[
@@ -50,9 +48,7 @@ def add(
     Unchanged files are passed over, and a changed one replaces its old version.
     """
     use = Use(pinned=pin or None, expires=None if expires is None else _expiry(expires))
-    if "" in paths:
-        raise InvalidInput("A path is empty; name a file or a folder.")
-    if not (files := find_files(Path(os.path.expanduser(path)) for path in paths)):  # noqa: PTH111
+    if not (files := find_files([given_path(path, "A path") for path in paths])):
         raise InvalidInput(f"There are no files in {', '.join(paths)}.")
     with connect() as connection:
         if isinstance(owner := _owner(connection, scope, shared), str):
@@ -184,7 +180,7 @@ def reindex(
     with connect() as connection:
         client = connection.client
         if scope is None and not shared:
-            owners: list[Owner] = [*(each.name for each in every(client.scopes.list)), SHARED]
+            owners: list[Owner] = [*known_scopes(connection), SHARED]
         else:
             owners = [_owner(connection, scope, shared)]
         with output.err.status("Indexing"):

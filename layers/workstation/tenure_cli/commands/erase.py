@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from tenure.client import every
 from tenure.errors import InvalidInput, NotFound
 from tenure_cli import asking, output
 from tenure_cli.connection import connect
 from tenure_cli.options import AsJson, group
 from tenure_cli.origins import origins_note
+from tenure_cli.scopes import known_scopes
 
 app = group()
 
@@ -22,7 +22,7 @@ def erase(
 ) -> None:
     """Remove a scope's sessions, memory, documents, facts, schedules and workspace."""
     with connect() as connection:
-        if all(each.name != scope for each in every(connection.client.scopes.list)):
+        if scope not in known_scopes(connection):
             raise NotFound(f"There is no scope {scope!r}; see `tenure scope list`.")
         if not yes:
             if as_json or not asking.on_a_terminal():

@@ -11,13 +11,12 @@ from tenure.given_files import read_just_past
 from tenure.recall.files import batches, read_messages
 from tenure.recall.messages import Imported
 from tenure.rows import MAX_FILE_BYTES
-from tenure.scopes.names import DEFAULT_SCOPE
 from tenure.text import one_line
 from tenure_cli import output
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import connect
 from tenure_cli.options import AsJson, Scope, group
-from tenure_cli.scopes import chosen_scope, enter_scope
+from tenure_cli.scopes import enter_scope, scope_or_default
 
 app = group(COMMANDS["history"])
 
@@ -42,8 +41,7 @@ def import_history(
         raise InvalidInput(f"{file.name} holds no messages.")
     total = Imported()
     with connect() as connection:
-        scope = chosen_scope(connection, scope)
-        scope = DEFAULT_SCOPE if scope is None else scope
+        scope = scope_or_default(connection, scope)
         enter_scope(connection, scope)
         hidden = not output.err.is_terminal
         for batch in track(

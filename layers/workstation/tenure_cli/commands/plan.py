@@ -6,14 +6,12 @@ from typing import Annotated
 import typer
 
 from tenure.sessions.service import default_scope
-from tenure_cli import describing, steering
-from tenure_cli.asking import decide, on_a_terminal
+from tenure_cli import steering
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import connect
-from tenure_cli.following import Follower
 from tenure_cli.options import AsJson, Model, Scope, group
 from tenure_cli.plan_files import read_plan
-from tenure_cli.scopes import chosen_scope, enter_scope
+from tenure_cli.scopes import enter_scope, scope_or_default
 
 app = group(COMMANDS["plan"])
 
@@ -41,8 +39,7 @@ def run(
     written = read_plan(file)
     with connect() as connection:
         spec = connection.client.agents.get(agent)
-        scope = chosen_scope(connection, scope)
-        scope = default_scope(spec) if scope is None else scope
+        scope = scope_or_default(connection, scope, default_scope(spec))
         enter_scope(connection, scope)
         started = connection.client.plans.run(
             agent,
@@ -53,13 +50,4 @@ def run(
             approve_plan=False if yes else written.approve_plan,
             model=model,
         )
-        steering.announce(started)
-        follower = Follower(connection, started, seen=0, as_json=as_json)
-        follower.follow()
-        while on_a_terminal() and not as_json and (gates := describing.decisions(follower.session)):
-            try:
-                decide(follower, gates[0])
-            except EOFError:
-                break
-            follower.follow()
-        follower.finish()
+        steering.carry_on_asking(steering.begin(connection, started, as_json))

@@ -6,11 +6,10 @@ import typer
 from rich.text import Text
 
 from tenure.recall.items import DEFAULT_BUDGET_CHARS, Item
-from tenure.scopes.names import DEFAULT_SCOPE
 from tenure_cli import output
 from tenure_cli.connection import connect
-from tenure_cli.options import AsJson, Scope, group
-from tenure_cli.scopes import chosen_scope
+from tenure_cli.options import AsJson, AsOf, Scope, group
+from tenure_cli.scopes import scope_or_default
 
 app = group()
 
@@ -21,9 +20,7 @@ def recall(
         str, typer.Argument(metavar="QUERY", help="A question or words. A speaker or date helps.")
     ],
     scope: Scope = None,
-    as_of: Annotated[
-        str | None, typer.Option("--as-of", metavar="DATE", help="Leave out what came later.")
-    ] = None,
+    as_of: AsOf = None,
     budget: Annotated[
         int, typer.Option("--budget", metavar="N", min=1, help="The most characters to return.")
     ] = DEFAULT_BUDGET_CHARS,
@@ -31,8 +28,7 @@ def recall(
 ) -> None:
     """Find ledger entries and past talk, best first."""
     with connect() as connection:
-        scope = chosen_scope(connection, scope)
-        scope = DEFAULT_SCOPE if scope is None else scope
+        scope = scope_or_default(connection, scope)
         found = connection.client.history.recall(scope, query, budget_chars=budget, as_of=as_of)
     for lack in found.lacked:
         output.warn(lack)

@@ -1,7 +1,5 @@
 """`tenure research`: from a question and a folder to a cited report."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,12 +8,10 @@ from tenure.agents.researcher import RESEARCHER
 from tenure.client.documents import SHARED
 from tenure.errors import InvalidInput
 from tenure.models.catalog import check_model_name
-from tenure_cli import describing, output, steering
-from tenure_cli.asking import decide, on_a_terminal
+from tenure_cli import steering
 from tenure_cli.connection import Connection, connect
 from tenure_cli.folders import Folder, add_folder, open_folder
-from tenure_cli.following import Follower
-from tenure_cli.options import AsJson, Model, Scope, group
+from tenure_cli.options import AsJson, Model, Scope, given_path, group
 from tenure_cli.reports import request_report
 from tenure_cli.scopes import chosen_scope, enter_scope
 
@@ -47,9 +43,9 @@ def research(
     if not question.strip():
         raise InvalidInput("The question is empty; say what to find out.")
     model = None if model is None else check_model_name(model)
-    report = None if out is None else request_report(_path(out, "--out"))
+    report = None if out is None else request_report(given_path(out, "--out"))
     leave_out = report.path if report else None
-    folder = None if docs is None else open_folder(_path(docs, "--docs"), leave_out)
+    folder = None if docs is None else open_folder(given_path(docs, "--docs"), leave_out)
     with connect() as connection:
         scope = _stock_scope(connection, chosen_scope(connection, scope), folder)
         if report:
@@ -62,21 +58,9 @@ def research(
             approve_plans=yes,
             labels=report.labels if report else None,
         )
-        steering.announce(session)
         if report:
             report.remember(connection, session.id)
-        follower = Follower(connection, session, seen=0, as_json=as_json)
-        follower.follow()
-        if on_a_terminal() and not as_json and not _decide_in_place(follower):
-            output.err.print()
-        follower.finish()
-
-
-def _path(given: str, option: str) -> Path:
-    # An unset shell variable must not come to mean the current folder.
-    if not given:
-        raise InvalidInput(f"{option} is empty; give a path.")
-    return Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on `~nobody`)
+        steering.carry_on_asking(steering.begin(connection, session, as_json))
 
 
 def _stock_scope(connection: Connection, scope: str | None, folder: Folder | None) -> str:
@@ -89,16 +73,3 @@ def _stock_scope(connection: Connection, scope: str | None, folder: Folder | Non
     ):
         raise InvalidInput("There are no documents to research; name them with `--docs FOLDER`.")
     return scope
-
-
-def _decide_in_place(follower: Follower) -> bool:
-    """False if the person leaves a gate open."""
-    try:
-        while gates := describing.decisions(follower.session):
-            decide(follower, gates[0])
-            follower.watch()
-    except EOFError:
-        return False
-    except KeyboardInterrupt:
-        raise follower.left() from None
-    return True

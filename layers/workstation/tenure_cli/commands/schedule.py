@@ -1,6 +1,5 @@
 """`tenure schedule`: running an agent, plan or workflow at set times."""
 
-import shlex
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -18,10 +17,9 @@ from tenure_cli import output, steering
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import connect
 from tenure_cli.exits import FAILED
-from tenure_cli.following import Follower
 from tenure_cli.options import AsJson, Scope, group, json_value
 from tenure_cli.plan_files import read_plan
-from tenure_cli.scopes import chosen_scope
+from tenure_cli.scopes import announce_scope, chosen_scope, known_scopes
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
 
@@ -71,7 +69,7 @@ def create(
     with connect() as connection:
         if not (isinstance(workflow_input, dict) and "scope" in workflow_input):
             scope = chosen_scope(connection, scope)
-        known = [each.name for each in every(connection.client.scopes.list)]
+        known = known_scopes(connection)
         schedule = connection.client.schedules.create(
             name,
             cron=cron,
@@ -89,9 +87,7 @@ def create(
         )
     # Told afterwards, so that a mistyped cron line leaves no new scope behind.
     if schedule.scope not in (*known, DEFAULT_SCOPE):
-        output.note(f"New scope {shlex.quote(schedule.scope)}.", style="")
-        for other in look_alikes(schedule.scope, known):
-            output.warn(f"It looks like {shlex.quote(other)}, but scopes share nothing.")
+        announce_scope(schedule.scope, look_alikes(schedule.scope, known))
     _report(schedule, f"Created {name}. It first runs {_next(schedule)}.", as_json)
 
 
@@ -161,9 +157,7 @@ def run(name: Name, as_json: AsJson = False) -> None:
         client = connection.client
         started = client.schedules.run(name)
         if started.session:
-            session = client.sessions.get(started.session)
-            steering.announce(session)
-            follower = Follower(connection, session, seen=0, as_json=as_json)
+            follower = steering.begin(connection, client.sessions.get(started.session), as_json)
             follower.follow()
             if not as_json:
                 follower.finish()

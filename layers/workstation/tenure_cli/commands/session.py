@@ -10,7 +10,7 @@ from rich.text import Text
 from tenure.client import every
 from tenure.errors import InvalidInput, NotFound
 from tenure.text import clip_middle, one_line
-from tenure_cli import describing, output, steering
+from tenure_cli import describing, happenings, output, steering
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import Connection, connect
 from tenure_cli.following import Follower
@@ -85,8 +85,8 @@ def log(
             if at.date() != day:
                 day = at.date()
                 output.say(Text(str(day), "bold"))
-            what = describing.understood(event)
-            label, details = describing.happening(what) if what else (event.type, "")
+            what = happenings.understood(event)
+            label, details = happenings.happening(what) if what else (event.type, "")
             details = details if full else clip_middle(details, _LOG_ENTRY_CHARS)
             margin = Text(f"{event.seq:>4} {at:%H:%M:%S} ", "dim")
             margin += output.styled(f"{label:<11} ", _LOG_STYLES.get(label, ""))

@@ -11,7 +11,6 @@ from tenure.sessions.view import Session
 from tenure_cli import output, steering
 from tenure_cli.commands import COMMANDS
 from tenure_cli.connection import Connection, connect
-from tenure_cli.following import Follower
 from tenure_cli.options import AsJson, GateId, Scope, SessionId, group, json_object, json_value
 from tenure_cli.scopes import chosen_scope, enter_scope
 
@@ -74,8 +73,7 @@ def run(
             enter_scope(connection, scope)
         limits = {"tokens": token_limit, "cost": cost_limit}
         started = workflows.run(name, given, scope, limits=limits)
-        steering.announce(started)
-        steering.carry_on(Follower(connection, started, seen=0, as_json=as_json))
+        steering.carry_on(steering.begin(connection, started, as_json))
 
 
 @app.command()
