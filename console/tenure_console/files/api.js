@@ -3,7 +3,7 @@ import { forget, randomText, token } from "./sign-in.js";
 
 const { api: base } = await (await fetch("config.json")).json();
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;

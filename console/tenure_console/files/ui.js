@@ -69,7 +69,7 @@ export const Badge = ({ is }) =>
 export const Code = ({ children }) => html`<pre tabindex="0">${children}</pre>`;
 
 /** One action at a time, with its error. `run` says whether it worked. */
-export function useAction(then = () => {}) {
+function useAction(then = () => {}) {
   const [error, setError] = useState();
   const isBusy = useRef(false);
   async function run(work) {
