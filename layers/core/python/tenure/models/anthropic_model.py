@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from typing import Any
 
-from anthropic import Stream
+from anthropic import AnthropicBedrock, Stream
+from pydantic_core import to_json
 
 from tenure.models.clients import Client, wire_model_id
 from tenure.models.failures import ThinkingUnbound, translate
@@ -48,10 +49,13 @@ class AnthropicModel:
 
     def _open(self, body: dict[str, Any], headers: dict[str, str]) -> Stream[object]:
         client = self._client = self._client or self._connect()
+        # The SDK copies a body piece by piece, but needs it parsed only to rewrite it for Bedrock.
+        is_rewritten = isinstance(client, AnthropicBedrock)
         # Plain events: building the SDK's typed ones costs more than all the rest of a call.
         return client.post(
             "/v1/messages",
-            body=body,
+            body=body if is_rewritten else None,
+            content=None if is_rewritten else to_json(body, inf_nan_mode="null"),
             options={"headers": headers},
             cast_to=object,
             stream=True,

@@ -1,6 +1,5 @@
 """Which messages matter most to a query, given what the index matched."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ _NAMED = 2
 # Every text has a nearest neighbour. Under this cosine, it is about something else.
 _UNRELATED = 0.15
 _REPEATS = 3
-_NUMBER = re.compile(r"\d+")
+_DIGITS = b"0123456789"
 
 
 def fuse(keywords: Mapping[K, float], meaning: Mapping[K, float], chance: float) -> dict[K, float]:
@@ -79,8 +78,15 @@ def coverage(asked: Sequence[str], text: str) -> float:
     """Roughly the share of the query's words that a text holds, whatever their endings."""
     folded = fold(text)
     stems = (word[: max(4, len(word) - 3)] if word.isalpha() else word for word in asked)
-    held = sum(bool(re.search(f"(?<![a-z0-9]){re.escape(stem)}", folded)) for stem in stems)
-    return held / max(len(asked), 1)
+    return sum(_starts_a_word(stem, folded) for stem in stems) / max(len(asked), 1)
+
+
+def _starts_a_word(stem: str, text: str) -> bool:
+    # Compiling a pattern for each new word costs more than the search.
+    place = text.find(stem)
+    while place > 0 and text[place - 1].isascii() and text[place - 1].isalnum():
+        place = text.find(stem, place + 1)
+    return place >= 0
 
 
 def strength(asked: Sequence[str], best: str) -> float:
@@ -90,10 +96,10 @@ def strength(asked: Sequence[str], best: str) -> float:
 
 def without_repeats(ranked: Iterable[K], text_of: Callable[[K], str]) -> list[K]:
     """Only the first few of any texts that differ in nothing but their numbers."""
-    seen: Counter[str] = Counter()
+    seen: Counter[bytes] = Counter()
     kept = []
     for each in ranked:
-        shape = _NUMBER.sub("", text_of(each))
+        shape = text_of(each).encode(errors="replace").translate(None, _DIGITS)
         seen[shape] += 1
         if seen[shape] <= _REPEATS:
             kept.append(each)

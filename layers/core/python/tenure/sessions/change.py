@@ -87,7 +87,7 @@ class Change:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.writes or self.records) and self.head == self.before
+        return not (self.events or self.writes or self.records) and self.head == self.before
 
     def log(self, what: Happening) -> int:
         self.head.seq += 1

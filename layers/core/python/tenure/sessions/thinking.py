@@ -10,8 +10,7 @@ from tenure.context.working import recap
 from tenure.models.port import Model, ModelReply, ModelRequest, ModelUnavailable, PromptTooLong
 from tenure.sessions import window
 from tenure.sessions.change import Change, Edit
-from tenure.sessions.events import ContextAssembled, MessageReceived, Notice
-from tenure.sessions.head import Head
+from tenure.sessions.events import ContextAssembled, Notice
 from tenure.sessions.log import SessionLog
 from tenure.sessions.replies import record_reply
 from tenure.sessions.steps import Attempt
@@ -48,8 +47,9 @@ class Think:
         model = agent.model if snapshot.model_chosen else self._model_override or agent.model
         budgets = agent.context.halved(turn.squeezes)
         budget = window.Budget(budgets.window_messages, budgets.window_chars)
+        talks = self._windows.talks(head)
         fitted, talks = window.fit(
-            head.window, self._talks(head), budget, lambda: recap(head, budgets.working_chars)
+            head.window, talks, budget, lambda: recap(head, budgets.working_chars)
         )
         # Frozen for the turn: the cache and the model's thinking are both bound to it.
         frozen = self._log.record(head.id, "prompt", Prompt) if turn.replies else None
@@ -96,17 +96,6 @@ class Think:
                 change.records["prompt"] = prompt
 
         return record
-
-    def _talks(self, head: Head) -> list[window.Talk]:
-        events = self._windows.events(head.id, head.window.start, head.seq)
-        at_hand = {event.seq: event for event in events}
-
-        def text_of(seq: int) -> str:
-            message = (at_hand.get(seq) or self._log.event(head.id, seq)).what
-            assert isinstance(message, MessageReceived)
-            return message.text
-
-        return window.gather(head.window, events, text_of)
 
 
 def _log_assembly(change: Change, layers: list[Layer]) -> None:

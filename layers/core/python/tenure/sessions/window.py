@@ -5,7 +5,7 @@ keeps its opening message for as long as any of the turn remains.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -63,7 +63,7 @@ class Talk:
     exchanges: list[Exchange] = field(default_factory=list)
 
 
-def gather(window: Window, events: Sequence[Event], text_of: Callable[[int], str]) -> list[Talk]:
+def gather(window: Window, events: Iterable[Event], text_of: Callable[[int], str]) -> list[Talk]:
     """Group the events from `window.start` on into turns. `text_of` reads a message by number."""
     talks = []
     if window.opening is not None:

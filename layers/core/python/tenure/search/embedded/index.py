@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import nlargest
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +12,7 @@ from typing import TypeVar
 from tenure.search.embedded import keywords, shelves, vectors
 from tenure.search.embedded.database import Database, IndexLost, Unreadable
 from tenure.search.embedded.shelves import Shelf, searched_by, shelves_of
+from tenure.search.embedded.word_cache import WordCache
 from tenure.search.port import Group, Hit, Owner, SearchQuery, Unembedded, Vector, owner_name
 
 T = TypeVar("T")
@@ -23,7 +25,7 @@ _STAMPS = (
 class EmbeddedIndex:
     def __init__(self, path: Path) -> None:
         self._database = Database(path)
-        self._counts: dict[int, keywords.WordCounts] = {}
+        self._words: dict[int, WordCache] = {}
 
     def put(self, groups: Sequence[Group]) -> None:
         with self._database.transaction("IMMEDIATE") as db:
@@ -58,21 +60,24 @@ class EmbeddedIndex:
         found = []
         with self._database.transaction() as db:
             for shelf in shelves_of(db, scope, collection):
-                for name, stamp, first, last in db.execute(
-                    "SELECT name, stamp, first, last FROM groups WHERE shelf = ? "
-                    "AND last >= first AND name IN (SELECT value FROM json_each(?))",
-                    [shelf.number, json.dumps(list(groups))],
-                ):
-                    texts = shelves.texts_between(db, shelf.base + first, shelf.base + last)
-                    found.append(Group(collection, scope, name, [each for _, each in texts], stamp))
+                rows = db.execute(
+                    "SELECT name, stamp, date, body FROM groups CROSS JOIN texts "
+                    "ON number BETWEEN ?1 + first AND ?1 + last "
+                    "WHERE shelf = ?2 AND name IN (SELECT value FROM json_each(?3)) "
+                    "ORDER BY name, number",
+                    [shelf.base, shelf.number, json.dumps(list(groups))],
+                )
+                for (name, stamp), parts in groupby(rows, itemgetter(0, 1)):
+                    texts = [shelves.unpack(date, body)[1] for _, _, date, body in parts]
+                    found.append(Group(collection, scope, name, texts, stamp))
         return found
 
     def search(self, query: SearchQuery) -> list[Hit]:
         with self._database.transaction() as db:
-            if (opening := self._database.openings) not in self._counts:
-                self._counts = {opening: keywords.WordCounts()}
+            if (opening := self._database.openings) not in self._words:
+                self._words = {opening: WordCache()}
             searched = searched_by(db, query)
-            scores = keywords.score(db, searched, query, self._counts[opening])
+            scores = keywords.score(db, searched, query, self._words[opening])
             return _hits(db, searched, scores, query.limit)
 
     def unembedded(self, scope: Owner, model: str, batch: int) -> Iterator[list[Unembedded]]:

@@ -7,60 +7,49 @@ rarest words, and the newest of those that hold the most of the other words.
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from tenure.search.embedded.shelves import Shelf, within_dates
+from tenure.search.embedded.word_cache import WordCache
 from tenure.search.port import SearchQuery
 from tenure.search.ranking import HEADING_WEIGHT, K1, rarity
 from tenure.search.words import query_words
 
 CANDIDATES = 2_000
 _WORDS_COMBINED = 6
-_COUNTS_KEPT = 4_096
 
 # By the number of the text.
 Scores = dict[int, float]
 
 
-class WordCounts:
-    """How many texts hold a word. A large count is kept until it may be a twentieth out."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[int, str], tuple[int, int]] = {}
-
-    def of(self, db: sqlite3.Connection, shelf: Shelf, term: str) -> int:
-        changes = 2 * shelf.added - shelf.size
-        count, counted_at = self._kept.get((shelf.number, term), (0, -1))
-        if (changes - counted_at) * 20 > count:
-            (count,) = db.execute(f"SELECT count(*) FROM {shelf.table}(?)", [term]).fetchone()
-            if len(self._kept) >= _COUNTS_KEPT:
-                self._kept.clear()
-            self._kept[shelf.number, term] = (count, changes)
-        return count
-
-
 def score(
-    db: sqlite3.Connection, shelves: Sequence[Shelf], query: SearchQuery, counts: WordCounts
+    db: sqlite3.Connection, shelves: Sequence[Shelf], query: SearchQuery, cache: WordCache
 ) -> Scores:
     # A word holds only letters, digits and marks, so quoting leaves no syntax in it.
     terms = [f'"{word}"' for word in query_words(query.text)]
-    holding = {shelf: {term: counts.of(db, shelf, term) for term in terms} for shelf in shelves}
+    holding = {shelf: {term: cache.count(db, shelf, term) for term in terms} for shelf in shelves}
     # Rarity is reckoned over all the shelves searched, or a small one would always lose.
     size = sum(shelf.size for shelf in shelves)
     weights = {term: rarity(sum(held[term] for held in holding.values()), size) for term in terms}
-    return {
-        shelf.base + rowid: value
-        for shelf in shelves
-        for rowid, value in _ShelfSearch(db, shelf, query, weights).run(holding[shelf]).items()
-    }
+    scores: Scores = {}
+    for shelf in shelves:
+        found, base = _ShelfSearch(db, shelf, query, weights, cache).run(holding[shelf]), shelf.base
+        scores |= {base + rowid: value for rowid, value in found.items()}
+    return scores
 
 
 class _ShelfSearch:
     def __init__(
-        self, db: sqlite3.Connection, shelf: Shelf, query: SearchQuery, weights: Mapping[str, float]
+        self,
+        db: sqlite3.Connection,
+        shelf: Shelf,
+        query: SearchQuery,
+        weights: Mapping[str, float],
+        cache: WordCache,
     ) -> None:
         self._db = db
+        self._cache = cache
         self._shelf = shelf
         self._limit = query.limit
         self._budget = max(query.candidates or CANDIDATES, query.limit)
@@ -69,8 +58,8 @@ class _ShelfSearch:
         dated = within_dates(query, f"{shelf.base} + {table}.rowid")
         self._matching = f"FROM {table} WHERE {table} MATCH ? {dated}"
         # With huge weights bm25 is FTS5's own rarity times K1 + 1, so dividing takes that out.
-        self._score = f"{K1 + 1} * bm25({table}, {HEADING_WEIGHT}, 1)"
-        self._rarity = f"bm25({table}, 1e12, 1e12)"
+        own_rarity = f"SELECT bm25({table}, 1e12, 1e12) FROM {table}(?) LIMIT 1"
+        self._prominence = f"{K1 + 1} * bm25({table}, {HEADING_WEIGHT}, 1) / ({own_rarity})"
         self._scores: Scores = defaultdict(float)
 
     def run(self, holding: Mapping[str, int]) -> Scores:
@@ -82,30 +71,35 @@ class _ShelfSearch:
         common = [term for term in rest if holding[term] <= most]
         everywhere = [term for term in rest if holding[term] > most]
         for term in rare:
-            self._add(term)
+            self._add(term, self._in_all(term).items())
         if common:
             candidates = self._candidates(common[:_WORDS_COMBINED])
             for term in common:
-                self._add(term, among=candidates)
+                self._add(term, self._among(term, holding[term], candidates))
         if everywhere:
             self._make_up_the_number(everywhere)
         return self._scores
 
-    def _add(self, term: str, among: Collection[int] | None = None) -> None:
-        once = f"SELECT {self._rarity} FROM {self._shelf.table}(?) LIMIT 1"
-        if among is None:
-            sql = f"SELECT rowid, {self._score} / ({once}) {self._matching}"
-            rows = self._db.execute(sql, [term, term])
-        else:
-            # The plus stops SQLite from running the match afresh for each candidate.
-            rows = self._db.execute(
-                f"SELECT rowid, {self._score} / ({once}) FROM {self._shelf.table}(?) "
-                "WHERE rowid >= ? AND +rowid IN (SELECT value FROM json_each(?))",
-                [term, term, min(among, default=0), json.dumps(list(among))],
-            )
-        weight = self._weights[term]
-        for rowid, prominence in rows:
-            self._scores[rowid] += weight * prominence
+    def _add(self, term: str, prominences: Iterable[tuple[int, float]]) -> None:
+        weight, scores = self._weights[term], self._scores
+        for rowid, prominence in prominences:
+            scores[rowid] += weight * prominence
+
+    def _in_all(self, term: str) -> Mapping[int, float]:
+        sql = f"SELECT rowid, {self._prominence} {self._matching}"
+        return self._cache.scores(
+            self._shelf, (sql, term), lambda: dict(self._db.execute(sql, [term, term]))
+        )
+
+    def _among(self, term: str, held: int, texts: set[int]) -> Iterable[tuple[int, float]]:
+        if held <= len(texts):
+            return (pair for pair in self._in_all(term).items() if pair[0] in texts)
+        # The plus stops SQLite from running the match afresh for each candidate.
+        return self._db.execute(
+            f"SELECT rowid, {self._prominence} FROM {self._shelf.table}(?) "
+            "WHERE rowid >= ? AND +rowid IN (SELECT value FROM json_each(?))",
+            [term, term, min(texts, default=0), json.dumps(list(texts))],
+        )
 
     def _candidates(self, common: Sequence[str]) -> set[int]:
         found: set[int] = set()
@@ -136,9 +130,13 @@ class _ShelfSearch:
         return [rowid for (rowid,) in self._db.execute(sql, [match, limit])]
 
     def _best(self, term: str) -> list[int]:
-        order = f"bm25({self._shelf.table}, {HEADING_WEIGHT}, 1), rowid DESC"
-        sql = f"SELECT rowid {self._matching} ORDER BY {order} LIMIT ?"
-        return [rowid for (rowid,) in self._db.execute(sql, [term, self._limit])]
+        rank = f"bm25({self._shelf.table}, {HEADING_WEIGHT}, 1)"
+        sql = f"SELECT rowid, {rank} {self._matching} ORDER BY 2, 1 DESC LIMIT {self._limit}"
+        return list(
+            self._cache.scores(
+                self._shelf, (sql, term), lambda: dict(self._db.execute(sql, [term]))
+            )
+        )
 
 
 def _narrowest_first(terms: Sequence[str]) -> Iterator[str]:

@@ -20,7 +20,7 @@ _TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M*'"
 # A shelf's texts are numbered upwards from its base, and a number is never used twice.
 SPAN = 2**32
 # Shorter texts save too little to be worth unpacking at every hit.
-_COMPRESS_FROM = 400
+_COMPRESS_FROM = 250
 
 
 class Shelf(NamedTuple):

@@ -1,0 +1,45 @@
+"""What recent searches learned about words. The costly ones are common, so they come again."""
+
+import sqlite3
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Mapping
+
+from tenure.search.embedded.shelves import Shelf
+
+_COUNTS_KEPT = 4_096
+# About 2 MB.
+_SCORES_KEPT = 20_000
+
+
+class WordCache:
+    """For one opening of the index's file, and used under its lock."""
+
+    def __init__(self) -> None:
+        self._counts: dict[tuple[int, str], tuple[int, int]] = {}
+        self._scores: OrderedDict[Hashable, Mapping[int, float]] = OrderedDict()
+        self._scores_held = 0
+
+    def count(self, db: sqlite3.Connection, shelf: Shelf, term: str) -> int:
+        """How many texts hold a word. A large count is kept until it may be a twentieth out."""
+        changes = 2 * shelf.added - shelf.size
+        count, counted_at = self._counts.get((shelf.number, term), (0, -1))
+        if (changes - counted_at) * 20 > count:
+            (count,) = db.execute(f"SELECT count(*) FROM {shelf.table}(?)", [term]).fetchone()
+            if len(self._counts) >= _COUNTS_KEPT:
+                self._counts.clear()
+            self._counts[shelf.number, term] = (count, changes)
+        return count
+
+    def scores(
+        self, shelf: Shelf, asked: Hashable, reckon: Callable[[], Mapping[int, float]]
+    ) -> Mapping[int, float]:
+        """Kept only while the shelf is unchanged, so they are exact."""
+        key = shelf, asked
+        if (scores := self._scores.get(key)) is not None:
+            self._scores.move_to_end(key)
+            return scores
+        scores = self._scores[key] = reckon()
+        self._scores_held += len(scores) + 1
+        while self._scores_held > _SCORES_KEPT:
+            self._scores_held -= len(self._scores.popitem(last=False)[1]) + 1
+        return scores
