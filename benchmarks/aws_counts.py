@@ -2,8 +2,8 @@
 
 import io
 import json
+import logging
 import math
-import os
 import threading
 from collections import Counter
 from contextlib import redirect_stdout
@@ -35,7 +35,7 @@ def _count(counts: Counter[str], operation: str, request: Any, reply: Any) -> No
 
 
 def main() -> None:
-    os.environ["POWERTOOLS_LOG_LEVEL"] = "ERROR"
+    logging.disable()
     counts: Counter[str] = Counter()
     send = BaseClient._make_api_call
 

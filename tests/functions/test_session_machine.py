@@ -90,6 +90,32 @@ def test_a_long_run_is_handed_over_without_repeating_a_call():
         eventually(lambda: len(cloud.executions(status="SUCCEEDED")) == 2)
 
 
+def test_a_chat_with_no_tool_calls_is_handed_over_too():
+    with running(each_turn(), steps_per_execution=3) as (cloud, model):
+        session = start(cloud)
+        for text in "abcde":
+            cloud.tenure.sessions.send(session.id, text)
+            assert cloud.settle(session.id).reply == f"done: {text}"
+
+        assert len(model.requests) == 6
+        assert len(cloud.executions(status="SUCCEEDED")) >= 2
+
+
+def test_an_approved_tool_runs_only_in_the_function_for_tools():
+    with running(GATED) as (cloud, _):
+        waiting, passed = start(cloud), []
+
+        def deliver(function, event):
+            onward = invoke(function, event)
+            if event.get("next") == "run_tool":
+                passed.append((function, onward["next"]))
+            return onward
+
+        cloud.deliver = deliver
+        assert approve(cloud, waiting).reply == "done: confidential"
+        assert passed == [("think", "run_tool"), ("run_tool", "think")]
+
+
 def test_passing_faults_and_crashes_are_retried():
     faults = [ModelUnavailable("Overloaded."), LambdaCrash()]
 

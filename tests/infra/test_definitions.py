@@ -25,8 +25,8 @@ def test_an_execution_hands_over_before_either_limit():
     def most_events(name):
         return 4 + 4 * (1 + sum(retrier["MaxAttempts"] for retrier in STATES[name]["Retry"]))
 
-    # At worst, each step both runs and waits.
-    events = max(most_events("Think"), most_events("Run tool")) + most_events("Wait")
+    # At worst, each step waits, passes through Think, and runs a tool.
+    events = sum(map(most_events, ["Wait", "Think", "Run tool"]))
     seconds = STATES["Wait"]["TimeoutSeconds"] + (1 + RetryPolicy.retries) * 900
 
     assert (STEPS_PER_EXECUTION + 1) * events < 25_000

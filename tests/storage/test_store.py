@@ -101,3 +101,25 @@ def test_whatever_nesting_was_written_can_be_read(store, depth):
 def test_broken_unicode_is_replaced(store):
     store.save(KEY, Note(content="a\ud800b"))
     assert store.get(KEY, Note).value.content == "a\ufffdb"
+
+
+def test_what_was_read_ahead_serves_one_thread_until_it_commits_or_leaves(store):
+    absent = Key("p", "absent")
+
+    def elsewhere(work):
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(work).result()
+
+    def texts():
+        return [record and record.value.content for record in (store.get(k, Note) for k in keys)]
+
+    keys = [KEY, absent]
+    store.save(KEY, Note(content="old"))
+    with store.reading_ahead(keys):
+        elsewhere(lambda: [store.save(key, Note(content="new")) for key in keys])
+        assert (texts(), elsewhere(texts)) == (["old", None], ["new", "new"])
+    assert texts() == ["new", "new"]
+
+    with store.reading_ahead(keys):
+        store.remove(KEY)
+        assert texts() == [None, "new"]

@@ -119,7 +119,7 @@ class Executions:
         # Stopping a parked execution would leave its threads waiting for a week.
         for token in self.tokens:
             with suppress(ClientError):
-                self.client.send_task_success(taskToken=token, output='{"next": "end"}')
+                self.client.send_task_failure(taskToken=token, error="The test is over.")
         # A handler that outlived the mock would call the real AWS.
         self.stop_executions()
         eventually(lambda: not self.in_flight)

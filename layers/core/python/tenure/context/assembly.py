@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 from tenure.context import known, learned
 from tenure.context.base import base
+from tenure.context.first_reads import first_reads
 from tenure.context.layers import Layer, layer_of
 from tenure.context.question import Question
 from tenure.context.working import working
 from tenure.feedback.service import Feedback
 from tenure.habits.service import Habits
+from tenure.storage.store import Store
 from tenure.values import Value
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ class Prompt(Value):
 
 @dataclass(frozen=True)
 class Assembler:
+    store: Store
     reference: "Reference"
     views: "Views"
     recall: "Recall"
@@ -36,15 +39,16 @@ class Assembler:
     def assemble(self, question: Question) -> tuple[Prompt, list[Layer]]:
         """The prompt, and an account of each layer. A layer that fails says what it lacked."""
         behaviour = base(question)
-        pinned = known.pinned(question, self.reference)
-        core = learned.core(question, self.habits)
-        retrieved = known.retrieved(question, self.reference)
-        rest = [
-            known.engagement(question, self.views, self.recall),
-            learned.provisional(question, self.habits),
-            learned.feedback(question, self.feedback),
-            working(question),
-        ]
+        with self.store.reading_ahead(first_reads(self.store, question)):
+            pinned = known.pinned(question, self.reference)
+            core = learned.core(question, self.habits)
+            retrieved = known.retrieved(question, self.reference)
+            rest = [
+                known.engagement(question, self.views, self.recall),
+                learned.provisional(question, self.habits),
+                learned.feedback(question, self.feedback),
+                working(question),
+            ]
         prompt = Prompt(
             system=tuple(filter(None, (behaviour.text, pinned.text, core.text))),
             context=tuple(filter(None, (filling.text for filling in (retrieved, *rest)))),

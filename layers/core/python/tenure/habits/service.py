@@ -112,7 +112,7 @@ class Habits:
         )
 
     def _read(self, agent: str, scope: str) -> list[Habit]:
-        record = self._store.get(_key(agent, scope), HabitBook)
+        record = self._store.get(provisional_key(agent, scope), HabitBook)
         return record.value.habits if record else []
 
     def _prepare_removal(self, agent: str, scope: str, habit_id: str) -> list[Write]:
@@ -126,7 +126,7 @@ class Habits:
     def _prepare(
         self, agent: str, scope: str, revise: Callable[[list[Habit]], list[Habit]]
     ) -> list[Write]:
-        key = _key(agent, scope)
+        key = provisional_key(agent, scope)
         old = self._store.get(key, HabitBook)
         before = old.value.habits if old else []
         book = HabitBook(agent=agent, scope=scope, habits=standing(revise(before), self._clock()))
@@ -141,5 +141,5 @@ class Habits:
         return [self._store.put(key, book, old.revision if old else Expect.ABSENT, indexes)]
 
 
-def _key(agent: str, scope: str) -> Key:
+def provisional_key(agent: str, scope: str) -> Key:
     return Key(scope_partition("habits", scope), f"provisional#{agent}")

@@ -61,7 +61,7 @@ class History:
 
     def position(self, scope: str) -> int:
         """The number of the last page."""
-        return _count(self.store.get(_key(scope, "pages"), _Count))
+        return _count(self.store.get(position_key(scope), _Count))
 
     def pages(self, scope: str, after: int, limit: int) -> Iterator[Page]:
         first, last = _page_key(scope, after + 1), _page_key(scope, after + limit)
@@ -73,14 +73,14 @@ class History:
 
         def attempt() -> Imported:
             # Every import moves this count, so it guards all that is read below.
-            pages = store.get(_key(scope, "pages"), _Count)
+            pages = store.get(position_key(scope), _Count)
             known, new, differing = self._sort_out(scope, messages)
             if new:
                 lengths, page = self._number(scope, _count(pages) + 1, new)
                 expect = pages.revision if pages else Expect.ABSENT
                 store.commit(
                     [
-                        store.put(_key(scope, "pages"), _Count(count=page.number), expect),
+                        store.put(position_key(scope), _Count(count=page.number), expect),
                         store.put(_page_key(scope, page.number), page),
                         *(store.put(key, _Count(count=count)) for key, count in lengths.items()),
                         *(store.put(key, value) for key, value in known.items()),
@@ -123,6 +123,10 @@ class History:
 
 def _count(record: Record[_Count] | None) -> int:
     return record.value.count if record else 0
+
+
+def position_key(scope: str) -> Key:
+    return _key(scope, "pages")
 
 
 def _key(scope: str, name: str) -> Key:

@@ -5,7 +5,8 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -44,6 +45,8 @@ _RACE_ATTEMPTS = 60
 T = TypeVar("T")
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+_read_ahead: ContextVar[Mapping[Key, Item | None] | None] = ContextVar("read_ahead", default=None)
+
 
 @dataclass(frozen=True, slots=True)
 class Record(Generic[ModelT]):
@@ -79,8 +82,22 @@ class Store:
         self.blobs = blobs
 
     def get(self, key: Key, shape: type[ModelT]) -> Record[ModelT] | None:
-        item = self.table.get(key)
+        ahead = _read_ahead.get()
+        item = ahead[key] if ahead and key in ahead else self.table.get(key)
         return self._record(item, shape) if item else None
+
+    @contextmanager
+    def reading_ahead(self, keys: Sequence[Key]) -> Iterator[None]:
+        """One request now answers this thread's gets of `keys`, until it leaves or commits."""
+        ahead: dict[Key, Item | None] = {}
+        # Each get then meets the fault by itself, where its caller knows what to do.
+        with suppress(TenureError):
+            ahead = dict.fromkeys(keys) | {item.key: item for item in self.table.get_many(keys)}
+        before = _read_ahead.set(ahead)
+        try:
+            yield
+        finally:
+            _read_ahead.reset(before)
 
     def get_many(self, keys: Sequence[Key], shape: type[ModelT]) -> dict[Key, ModelT]:
         records = (self._record(item, shape) for item in self.table.get_many(keys))
@@ -127,6 +144,7 @@ class Store:
 
     def commit(self, writes: Sequence[Write], superseded: Sequence[Item] = ()) -> None:
         """One transaction. `superseded` are items that it replaces, whose blobs then go."""
+        _read_ahead.set(None)
         large = [(w.item, w.blob) for w in writes if isinstance(w, _LargePut) and w.blob]
         for _, blob in large:
             if not blob.is_stored:

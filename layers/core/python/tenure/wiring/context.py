@@ -24,6 +24,7 @@ class ContextServices:
     def assembler(self) -> Assembler:
         tenure = self.tenure
         return Assembler(
+            tenure.store,
             tenure.knowledge.reference,
             tenure.memory.views,
             tenure.recall.recall,

@@ -1,0 +1,20 @@
+"""The records that every assembly reads, whatever the question, so that one request gets them."""
+
+from tenure.context.question import Question
+from tenure.habits.service import provisional_key
+from tenure.knowledge.shelves import within_reach
+from tenure.memory.records import head_key
+from tenure.recall.history import position_key
+from tenure.storage.store import Store
+from tenure.storage.table import Key
+
+
+def first_reads(store: Store, question: Question) -> list[Key]:
+    scope = question.scope
+    shelves = within_reach(store, scope)
+    return [
+        *(key for shelf in shelves for key in (shelf.pins_key, shelf.change_key)),
+        head_key(scope),
+        position_key(scope),
+        provisional_key(question.agent.name, scope),
+    ]
