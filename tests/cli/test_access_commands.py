@@ -37,6 +37,11 @@ def test_an_issued_token_works_within_its_grant_until_it_is_revoked(home, tmp_pa
     assert token.encode() not in (home / "tenure.db").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["owner", "deadline", "tenure:program"])
+def test_no_token_is_issued_in_the_name_of_the_owner_or_of_tenure_itself(home, name):
+    assert "for its holder" in tenure("token", "create", name, "--role", "read", status=2).err
+
+
 @contextmanager
 def issuer(asked):
     """Yields its URL, and adds each request for tokens to `asked`. They have expired already."""

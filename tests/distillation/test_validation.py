@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from tenure.sessions.turns import BY_A_PROGRAM
+from tenure.sessions.events import BY_A_PROGRAM
 from tests.distillation.desk import answer, op, said
 from tests.support.scripts import call, each_turn, reply
 

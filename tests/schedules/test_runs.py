@@ -8,7 +8,7 @@ import pytest
 from tenure.errors import InvalidInput, Unavailable
 from tenure.schedules import records
 from tenure.schedules.findings import FINDINGS_CHARS
-from tenure.sessions.turns import BY_A_PROGRAM
+from tenure.sessions.events import BY_A_PROGRAM
 from tests.support.scripts import call, reply, task
 
 

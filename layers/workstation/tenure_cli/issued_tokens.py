@@ -7,6 +7,7 @@ from typing import Literal
 from tenure.agents.spec import is_agent_name
 from tenure.api.access import OWNER, Caller, Role
 from tenure.errors import Conflict, InvalidInput, NotFound
+from tenure.sessions.events import BY_A_DEADLINE
 from tenure.storage.keys import digest
 from tenure.storage.store import Record, Store
 from tenure.storage.table import Key, Query
@@ -27,7 +28,8 @@ class IssuedTokens:
         self._store = store
 
     def issue(self, grant: Grant) -> str:
-        if not all(map(is_agent_name, grant.name.split("@", 1))) or grant.name == OWNER.name:
+        is_reserved = grant.name in (OWNER.name, BY_A_DEADLINE)
+        if is_reserved or not all(map(is_agent_name, grant.name.split("@", 1))):
             raise InvalidInput("Name the token for its holder, such as `reviewer` or an address.")
         if any(each.name == grant.name for each in self.all()):
             raise Conflict(f"`{grant.name}` has a token; run `tenure token revoke {grant.name}`.")

@@ -2,10 +2,15 @@
 
 from typing import NamedTuple
 
-from tenure.sessions.events import GateAnswered, Happening, MessageReceived
-from tenure.sessions.turns import BY_A_PROGRAM
+from tenure.sessions.events import (
+    BY_A_DEADLINE,
+    BY_A_PROGRAM,
+    GateAnswered,
+    Happening,
+    MessageReceived,
+)
 
-_NOBODY = (BY_A_PROGRAM, "deadline")
+_NOBODY = (BY_A_PROGRAM, BY_A_DEADLINE)
 _UNNAMED = "person"
 
 

@@ -9,8 +9,7 @@ from datetime import datetime
 
 from tenure.clock import sortable
 from tenure.sessions.change import Change
-from tenure.sessions.events import Event, MessageReceived, TurnEnded
-from tenure.sessions.turns import BY_A_PROGRAM
+from tenure.sessions.events import BY_A_PROGRAM, Event, MessageReceived, TurnEnded
 from tenure.storage.keys import scope_partition
 from tenure.storage.store import Store
 from tenure.storage.table import Key, Query

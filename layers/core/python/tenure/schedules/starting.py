@@ -7,6 +7,7 @@ from tenure.api.built_in import find_agent
 from tenure.schedules.state import AgentWork, PlanWork, ScheduleState, WorkflowWork
 from tenure.sessions import turns
 from tenure.sessions.change import Change
+from tenure.sessions.events import BY_A_PROGRAM
 from tenure.storage.receipts import Once
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def start_work(tenure: "Tenure", schedule: ScheduleState, told: str, once: Once)
 
             def begin(change: Change) -> None:
                 change.head.ends_on_reply = True
-                turns.receive(change, f"{message}\n\n{told}", turns.BY_A_PROGRAM)
+                turns.receive(change, f"{message}\n\n{told}", BY_A_PROGRAM)
 
             snapshot = tenure.sessions.snapshot_of(_agent_for(tenure, work))
             session = tenure.sessions.launch(

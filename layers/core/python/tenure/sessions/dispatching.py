@@ -6,7 +6,7 @@ from tenure.plans.plan import Plan, Step
 from tenure.plans.rules import find_step
 from tenure.sessions import family, plan_runs, turns
 from tenure.sessions.change import Change, Edit
-from tenure.sessions.events import MessageReceived
+from tenure.sessions.events import BY_A_PROGRAM, MessageReceived
 from tenure.sessions.head import Head
 from tenure.sessions.log import SessionLog
 from tenure.sessions.steps import Attempt
@@ -48,7 +48,7 @@ def _start_ready_steps(change: Change, goal: str) -> None:
 
 
 def _give_work(child: Change, brief: str) -> None:
-    turns.receive(child, brief, turns.BY_A_PROGRAM)
+    turns.receive(child, brief, BY_A_PROGRAM)
     turns.advance(child)
 
 

@@ -10,6 +10,11 @@ from tenure.plans.plan import StepStatus
 from tenure.sessions.head import GateKind, Status
 from tenure.values import Value
 
+# Authors that are no person: of a message that a plan, workflow or schedule wrote, and of the
+# default answer to a gate.
+BY_A_PROGRAM = "tenure:program"
+BY_A_DEADLINE = "deadline"
+
 
 class Started(Value):
     type: Literal["started"] = "started"

@@ -4,7 +4,7 @@ from typing import Any, Protocol, assert_never
 
 from tenure.sessions import family, plan_runs, turns
 from tenure.sessions.change import Change
-from tenure.sessions.events import ChildEnded, GateAnswered
+from tenure.sessions.events import BY_A_DEADLINE, ChildEnded, GateAnswered
 from tenure.sessions.head import Gate, Head, Spend
 from tenure.workflows import flow as workflow_flow
 
@@ -69,7 +69,7 @@ def answer_overdue_gates(change: Change) -> None:
             if gate.kind == "tool":
                 # Whatever was asked for, only a person approves a tool.
                 default = change.agent.gates.default_answer("tool")
-            answer_gate(change, GateAnswered(gate=gate.id, answer=default, by="deadline"))
+            answer_gate(change, GateAnswered(gate=gate.id, answer=default, by=BY_A_DEADLINE))
 
 
 def cancel(change: Change, by: str | None) -> None:

@@ -18,8 +18,6 @@ from tenure.sessions.head import Gate, Head, PendingCall, Turn
 from tenure.text import one_line, storable
 from tenure.tools.port import ToolResult
 
-# The author of a message that a plan, workflow or schedule wrote. It is no person's word.
-BY_A_PROGRAM = "tenure:program"
 MAX_MESSAGE_CHARS = 200_000
 MAX_QUEUED_MESSAGES = 100
 # A transaction holds 100 writes, and each gate or result is one.

@@ -9,7 +9,7 @@ from tenure.errors import TooLarge
 from tenure.plans.plan import Plan
 from tenure.sessions import family, turns
 from tenure.sessions.change import Change
-from tenure.sessions.events import Intervened
+from tenure.sessions.events import BY_A_PROGRAM, Intervened
 from tenure.sessions.head import Snapshot
 from tenure.workflows import flow
 from tenure.workflows.conversations import Conversation, WorkingMemory
@@ -90,7 +90,7 @@ class Agent:
                 child.set_plan(self.plan)
             if child.head.status == "failed":
                 turns.abandon(child, "the turn failed")
-            turns.receive(child, message, turns.BY_A_PROGRAM)
+            turns.receive(child, message, BY_A_PROGRAM)
             turns.advance(child)
 
         def usable(session_id: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 from tenure.sessions import limits
 from tenure.sessions.answers import Rejected, verdict
 from tenure.sessions.change import Change
-from tenure.sessions.events import GateWithdrawn, Notice
+from tenure.sessions.events import BY_A_DEADLINE, GateWithdrawn, Notice
 from tenure.sessions.head import Gate, Head
 from tenure.workflows.errors import AgentFailed, ApprovalRejected
 from tenure.workflows.failures import failure_of
@@ -30,7 +30,7 @@ def take_answer(change: Change, gate: Gate, answer: dict[str, Any], by: str | No
         why = f"Task `{gate.payload['tool']}` was rejected. {given.reason}"
         failure = failure_of(ApprovalRejected(why.strip()))
     path = run_of(change.head).waits.pop(gate.id)
-    lapsed = by == "deadline"
+    lapsed = by == BY_A_DEADLINE
     append(change, Entry(kind="ended", path=path, value=answer, failure=failure, lapsed=lapsed))
 
 
