@@ -25,6 +25,8 @@ def times(cron=None, rate=None, zone="UTC", after=WEDNESDAY, count=3):
         ("0 9 * * 1-5", "cron(0 9 ? * MON-FRI *)"),
         ("0 9 * * 1,3,5", "cron(0 9 ? * 2/2 *)"),
         ("0 9 * * 5,6,0", "0 9 * * FRI-SUN"),
+        ("0 9 * * 5,6,0,1", "cron(0 9 ? * FRI-MON *)"),
+        ("0 9 * * 6,0", "cron(0 9 ? * SAT-SUN *)"),
         ("0 9 * * TUE#2", "cron(0 9 ? * 3#2 *)"),
         ("0 9 * * 5L", "cron(0 9 ? * 6L *)"),
         ("*/15 * * * *", "cron(0/15 * * * ? *)"),

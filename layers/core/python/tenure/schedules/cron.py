@@ -81,6 +81,8 @@ def _eventbridge_weekdays(term: str) -> str:
 
     days = rf"(?<![/#0-9])[0-9]+|{'|'.join(_EVENTBRIDGE_DAYS)}"
     renumbered = re.sub(days, renumber, "SAT" if term == "L" else term)
+    if (span := re.fullmatch(r"([0-6])-([0-6])", renumbered)) and span[1] > span[2]:
+        return f"{span[1]}-6,0-{span[2]}"
     # A step ends on Saturday there, and would reach the second Sunday (7) here.
     return re.sub(r"^([0-6])/", r"\1-6/", renumbered)
 
