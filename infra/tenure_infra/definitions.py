@@ -1,7 +1,5 @@
 """The state machine definitions. This module needs no CDK."""
 
-import re
-from collections.abc import Mapping
 from pathlib import Path
 
 _SHARED_TASKS = ("park", "hand_over", "failure")
@@ -28,9 +26,3 @@ def definition_path(machine: str) -> Path:
 def placeholder(function: str) -> str:
     """The name by which a definition refers to a handler module: `RunToolFunction`."""
     return f"{function.title().replace('_', '')}Function"
-
-
-def render(machine: str, substitutions: Mapping[str, str]) -> str:
-    """Fill in each `${Name}`, as CloudFormation does. A missing one is a `KeyError`."""
-    text = definition_path(machine).read_text("utf-8")
-    return re.sub(r"\$\{(\w+)\}", lambda name: substitutions[name[1]], text)

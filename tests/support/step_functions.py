@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import json
+import re
 import secrets
 import threading
 import time
@@ -24,7 +25,7 @@ from tenure.sessions.step_functions import STEPS_PER_EXECUTION, StepFunctionsEng
 from tenure.settings import Settings
 from tenure.wiring import on_aws
 from tenure_functions import runtime
-from tenure_infra.definitions import MACHINES, placeholder, render
+from tenure_infra.definitions import MACHINES, definition_path, placeholder
 from tests.support.aws import REGION, create_bucket, create_table, mocked_aws
 
 MILLISECONDS_LEFT = 900_000
@@ -197,7 +198,9 @@ def _function_arn(function):
 
 def _definition(machine, idle_seconds):
     arns = {placeholder(function): _function_arn(function) for function in MACHINES[machine]}
-    definition = json.loads(render(machine, {"Partition": "aws", **arns}))
+    # As CloudFormation does. A name that is missing is a `KeyError`.
+    values, text = {"Partition": "aws", **arns}, definition_path(machine).read_text("utf-8")
+    definition = json.loads(re.sub(r"\$\{(\w+)\}", lambda name: values[name[1]], text))
     if idle_seconds:
         definition["States"]["Wait"]["TimeoutSeconds"] = idle_seconds
     return json.dumps(definition)

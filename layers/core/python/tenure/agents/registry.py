@@ -4,8 +4,8 @@ from tenure.agents.spec import AgentSpec, is_agent_name
 from tenure.errors import Conflict, InvalidInput, NotFound
 from tenure.secrets import HIDDEN, redact
 from tenure.spelling import did_you_mean
-from tenure.storage.store import Record, Store, until_won
-from tenure.storage.table import Expect, Key, Query
+from tenure.storage.store import Record, Store, unchanged, until_won
+from tenure.storage.table import Key, Query
 from tenure.text import one_line
 
 _PARTITION = "agents"
@@ -28,7 +28,7 @@ class Agents:
             if not old and update_only:
                 raise self._not_found(spec.name)
             whole = _with_stored_password(spec, old.value if old else None)
-            expect = old.revision if old else Expect.ABSENT
+            expect = unchanged(old)
             write = self._store.put(Key(_PARTITION, spec.name), whole, expect)
             self._store.commit([write], [old.item] if old else [])
 

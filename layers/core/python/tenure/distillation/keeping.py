@@ -14,8 +14,8 @@ from tenure.memory.entries import MAX_ID_CHARS, Entry, NewEntry
 from tenure.memory.lineage import Lineage
 from tenure.sessions.change import Change
 from tenure.sessions.events import MemoryRecorded
-from tenure.storage.store import Record
-from tenure.storage.table import Expect, LostRace, Write
+from tenure.storage.store import Record, unchanged
+from tenure.storage.table import LostRace, Write
 from tenure.values import parse
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Keeper:
                 batch, findings = replace(batch, end=rest), before
         prompt = batch.prompt_at(batch.end)
         moved = Cursor(**batch.end._asdict(), prompt=prompt.place.seq if prompt else None)
-        move = store.put(key, moved, cursor.revision if cursor else Expect.ABSENT)
+        move = store.put(key, moved, unchanged(cursor))
 
         def record(change: Change) -> None:
             current = store.table.get(key)
@@ -107,7 +107,7 @@ class Keeper:
         store, key = self._tenure.store, recent_key(self._scope)
         old = store.get(key, Recent)
         recent = (old.value if old else Recent()).with_items(items)
-        return store.put(key, recent, old.revision if old else Expect.ABSENT)
+        return store.put(key, recent, unchanged(old))
 
 
 def _entry(session: str, batch: Batch, finding: Finding) -> NewEntry:

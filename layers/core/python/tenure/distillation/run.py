@@ -130,9 +130,7 @@ class Run:
         return findings
 
     def _model_of(self, session: str) -> str:
-        snapshot = self._tenure.log.snapshot(session)
-        override = None if snapshot.model_chosen else self._tenure.settings.model
-        return override or snapshot.agent.model
+        return self._tenure.log.snapshot(session).model_in_use(self._tenure.settings.model)
 
     def _resume(self, debt: Debt) -> None:
         resumed = {"failure": None, "wanted_at": self._tenure.clock()}

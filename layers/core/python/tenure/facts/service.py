@@ -81,14 +81,17 @@ class Facts:
             for database in self._databases.values():
                 database.close()
 
+    def has_database(self, agent: AgentSpec) -> bool:
+        """Whether it keeps its facts somewhere other than the table."""
+        memory = agent.long_term_memory
+        if memory is None or memory.provider == "dynamodb":
+            return False
+        return memory.provider != "sqlite" or bool(self._files_persist and memory.connection)
+
     @contextmanager
     def _provider(self, agent: AgentSpec) -> Iterator[FactProvider]:
         memory = agent.long_term_memory
-        if (
-            memory is None
-            or memory.provider == "dynamodb"
-            or (memory.provider == "sqlite" and not (self._files_persist and memory.connection))
-        ):
+        if memory is None or not self.has_database(agent):
             yield self._table
             return
         if not memory.connection:

@@ -6,16 +6,12 @@ from typing import Any
 from pydantic import Field
 
 from tenure.facts.service import Facts
-from tenure.tools.port import MAX_OUTPUT_CHARS, Tool, ToolContext, ToolResult
+from tenure.tools.port import MAX_OUTPUT_CHARS, NoArguments, Tool, ToolContext, ToolResult
 from tenure.values import Input
 
 MAX_LISTED_KEYS = 1000
 
 _MORE_KEYS = "\n[There are more keys than can be listed. recall_memory finds any key by its name.]"
-
-
-class NoArguments(Input):
-    pass
 
 
 class KeyArguments(Input):

@@ -22,8 +22,8 @@ from tenure.habits.service import Habits
 from tenure.search.port import SearchIndex
 from tenure.sessions.log import SessionLog
 from tenure.storage.receipts import Once
-from tenure.storage.store import Record, until_won
-from tenure.storage.table import Delete, Expect, Query, Write
+from tenure.storage.store import Record, unchanged, until_won
+from tenure.storage.table import Delete, Query, Write
 from tenure.text import one_line, storable
 
 logger = logging.getLogger(__name__)
@@ -138,7 +138,7 @@ class Feedback:
         store, key = self._store, records.by_reply(example.scope, example.session, example.event)
         old = store.get(key, Example)
         writes: list[Write] = [
-            store.put(key, example, old.revision if old else Expect.ABSENT),
+            store.put(key, example, unchanged(old)),
             store.put(records.by_time(example), example),
         ]
         if old and old.value.at != example.at:

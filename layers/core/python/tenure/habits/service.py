@@ -24,8 +24,8 @@ from tenure.habits.provisional import (
 from tenure.habits.versions import CoreMemory
 from tenure.storage.keys import digest, scope_partition
 from tenure.storage.receipts import Once
-from tenure.storage.store import INLINE_BYTES, Store, until_won
-from tenure.storage.table import Expect, IndexName, Key, Query, Write
+from tenure.storage.store import INLINE_BYTES, Store, unchanged, until_won
+from tenure.storage.table import IndexName, Key, Query, Write
 from tenure.values import Value
 
 _PROPOSALS = "proposals"
@@ -138,7 +138,7 @@ class Habits:
         indexes: dict[IndexName, Key] = {}
         if any(habit.proposed for habit in book.habits):
             indexes["waiting"] = Key(_PROPOSALS, f"{digest(scope)}#{agent}")
-        return [self._store.put(key, book, old.revision if old else Expect.ABSENT, indexes)]
+        return [self._store.put(key, book, unchanged(old), indexes)]
 
 
 def provisional_key(agent: str, scope: str) -> Key:

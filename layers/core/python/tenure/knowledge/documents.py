@@ -22,7 +22,7 @@ from tenure.knowledge.shelves import Change, Shelf
 from tenure.scopes.registry import Scopes
 from tenure.search.port import Owner
 from tenure.storage.keys import digest
-from tenure.storage.store import Record, Store, until_won
+from tenure.storage.store import Record, Store, unchanged, until_won
 from tenure.storage.table import Delete, Expect, Item, Write
 
 logger = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ class Documents:
             )
         elif old and old.pinned:
             writes, superseded = self._pins.prepare(shelf, name, None)
-        expect = record.revision if record else Expect.ABSENT
+        expect = unchanged(record)
         writes.append(store.put(key, new, expect) if new else Delete(key, expect))
         if not needs_indexing(old, new):
             store.commit(writes, superseded)
@@ -137,7 +137,7 @@ class Documents:
         # Conditional, so that `before` is truly the change before this one.
         before, change = store.get(shelf.change_key, Change), Change.fresh()
         writes += [
-            store.put(shelf.change_key, change, before.revision if before else Expect.ABSENT),
+            store.put(shelf.change_key, change, unchanged(before)),
             self._owe_indexing(shelf.owner),
         ]
         store.commit(writes, superseded)

@@ -10,8 +10,8 @@ from tenure.knowledge.records import Document, DocumentVersion, has_expired
 from tenure.knowledge.shelves import Change, Shelf, within_reach
 from tenure.scopes.registry import Scopes
 from tenure.search.port import Owner
-from tenure.storage.store import Store
-from tenure.storage.table import Expect, Item, Key, Write
+from tenure.storage.store import Store, unchanged
+from tenure.storage.table import Item, Key, Write
 from tenure.values import Value
 
 # For one scope, the shared library's pins and the labels included.
@@ -74,9 +74,7 @@ class Pins:
             pins = sorted([*pins, pin], key=lambda each: each.name)
         writes: list[Write] = [
             self._store.put(shelf.pins_key, _Pins(items=tuple(pins))),
-            self._store.put(
-                _TURNSTILE, Change.fresh(), passed.revision if passed else Expect.ABSENT
-            ),
+            self._store.put(_TURNSTILE, Change.fresh(), unchanged(passed)),
         ]
         return writes, [old] if old else []
 

@@ -30,7 +30,7 @@ _KEPT_FOR = timedelta(days=1)
 _CLEARED_AT_ONCE = 4
 # The shelf, the time, and a secret: whoever holds the id may send the bytes.
 _ID = re.compile(r"([0-9a-f]{32}|shared)-([0-9a-f]{42})")
-_SORT_PREFIX = "upload#"
+SORT_PREFIX = "upload#"
 
 
 class Upload(Value):
@@ -98,8 +98,8 @@ class Uploads:
             asked_at=now,
         )
         stored = _Stored(upload=upload, use=use, deadline=now + TIME_TO_SEND)
-        end = _SORT_PREFIX + _ticks(now - _KEPT_FOR)
-        stale = self._store.table.query(Query(partition, _SORT_PREFIX, end, limit=_CLEARED_AT_ONCE))
+        end = SORT_PREFIX + _ticks(now - _KEPT_FOR)
+        stale = self._store.table.query(Query(partition, SORT_PREFIX, end, limit=_CLEARED_AT_ONCE))
         writes: list[Write] = [Delete(item.key) for item in stale]
         self._store.commit([self._store.put(_key(upload.id), stored), *writes])
         return upload.id
@@ -188,7 +188,7 @@ def no_such_upload() -> NotFound:
 def _key(upload_id: str) -> Key:
     if not (parts := _ID.fullmatch(upload_id)):
         raise no_such_upload()
-    return Key(PARTITION_PREFIX + parts[1], _SORT_PREFIX + parts[2])
+    return Key(PARTITION_PREFIX + parts[1], SORT_PREFIX + parts[2])
 
 
 def _ticks(moment: datetime) -> str:

@@ -10,8 +10,8 @@ from tenure.memory.lineage import NEVER, Fate
 from tenure.memory.records import BY_ID, BY_STATEMENT, STANDING, TIMELINE, Head, Node
 from tenure.memory.shelves import Card, Section, earliest_place
 from tenure.storage.keys import starting_with
-from tenure.storage.store import Store
-from tenure.storage.table import Expect, Expectation, Key, Query
+from tenure.storage.store import Store, unchanged
+from tenure.storage.table import Expectation, Key, Query
 
 # It sorts after every place of a day.
 _DAY_END = "~"
@@ -22,7 +22,7 @@ class Snapshot:
         self.store, self.scope = store, scope
         record = store.get(records.head_key(scope), Head)
         self.head = record.value if record else Head()
-        self.revision: Expectation = record.revision if record else Expect.ABSENT
+        self.revision: Expectation = unchanged(record)
         self._partition = records.head_key(scope).partition
         self._nodes: dict[str, Node] = {}
 

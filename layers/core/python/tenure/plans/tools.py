@@ -10,7 +10,7 @@ from tenure.plans import rules
 from tenure.plans.drafts import StepDraft
 from tenure.plans.plan import Plan, Step
 from tenure.text import clip_middle
-from tenure.tools.port import MAX_OUTPUT_CHARS, Tool, ToolContext, ToolResult
+from tenure.tools.port import MAX_OUTPUT_CHARS, NoArguments, Tool, ToolContext, ToolResult
 from tenure.values import Input
 
 # The plan is part of a session's head, which every step reads and writes.
@@ -18,10 +18,6 @@ MAX_RESULT_CHARS = 20_000
 
 _CHECKLIST_CHARS = 4_000
 _DEPENDENCY_CHARS = 20_000
-
-
-class NoArguments(Input):
-    pass
 
 
 class NewPlan(Input):

@@ -13,16 +13,16 @@ from functools import partial
 from itertools import chain, dropwhile
 from typing import Any
 
-from tenure.agents.spec import AgentSpec
 from tenure.errors import Conflict, InvalidInput
 from tenure.facts.table_facts import FactRecord
+from tenure.knowledge import uploads
 from tenure.notifications import outbox
 from tenure.portability import lines
-from tenure.portability.holdings import SNAPSHOT, SUBJECTS, Holdings, session_of
+from tenure.portability.holdings import SUBJECTS, Holdings, session_of
 from tenure.portability.lines import Json
 from tenure.schedules.state import WorkflowWork
 from tenure.sessions.directory import head_key
-from tenure.sessions.head import Head
+from tenure.sessions.head import SNAPSHOT, Head
 from tenure.storage.keys import scope_partition, session_partition
 from tenure.storage.store import Record
 from tenure.storage.table import Query
@@ -41,7 +41,7 @@ _LAST = ("distillation", "schedules")
 # Facts have lines of their own, and the index is built again.
 _NOT_AS_RECORDS = ("facts", "importing", "indexing")
 # An upload's id is a permit, and news belongs to the installation that was to send it.
-_PASSING = ("upload#", outbox.SORT_PREFIX)
+_PASSING = (uploads.SORT_PREFIX, outbox.SORT_PREFIX)
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Export:
             in_table.setdefault(record.value.agent, []).append(record.value)
         facts: list[FactRecord] = []
         for agent in self.held.fact_keepers():
-            if _has_database(agent, tenure.files_persist):
+            if tenure.facts.has_database(agent):
                 stored = tenure.facts.stored(agent, scope)
                 facts += (FactRecord(**dict(each) | {"agent": agent.name}) for each in stored)
             else:
@@ -160,13 +160,6 @@ def _sorted(units: Callable[[], Iterable[Unit]]) -> Section:
 def _line_for(record: Record[Any]) -> lines.RecordLine:
     key, indexes = record.key, dict(record.item.indexes)
     return lines.RecordLine(partition=key.partition, sort=key.sort, indexes=indexes)
-
-
-def _has_database(agent: AgentSpec, files_persist: bool) -> bool:
-    memory = agent.long_term_memory
-    if memory is None or memory.provider == "dynamodb":
-        return False
-    return files_persist or memory.provider != "sqlite"
 
 
 def _without_database(agent: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from tenure.agents.spec import AgentSpec
 from tenure.sessions import directory
-from tenure.sessions.head import Head, Snapshot
+from tenure.sessions.head import SNAPSHOT, Head, Snapshot
 from tenure.storage.keys import ScopedSubject, scope_partition, session_partition
 from tenure.storage.table import Query
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from tenure.wiring import Tenure
 
 SUBJECTS: tuple[ScopedSubject, ...] = get_args(ScopedSubject)
-SNAPSHOT = "snapshot"
 
 
 def session_of(partition: str) -> str | None:

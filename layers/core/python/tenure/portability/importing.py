@@ -14,12 +14,12 @@ from tenure.agents.spec import AgentSpec
 from tenure.errors import Conflict, InvalidInput
 from tenure.facts.table_facts import FactRecord
 from tenure.portability import lines
-from tenure.portability.holdings import SNAPSHOT, SUBJECTS, Holdings, session_of
+from tenure.portability.holdings import SUBJECTS, Holdings, session_of
 from tenure.portability.lines import Json
-from tenure.schedules.records import partition_of
+from tenure.schedules.records import SORT_PREFIX, partition_of
 from tenure.schedules.state import ScheduleState
 from tenure.sessions import directory
-from tenure.sessions.head import Head, Snapshot
+from tenure.sessions.head import SNAPSHOT, Head, Snapshot
 from tenure.storage.disk import make_private_folder
 from tenure.storage.keys import scope_partition
 from tenure.storage.store import blob_folder
@@ -118,7 +118,7 @@ class Import:
     def _record(self, line: lines.RecordLine, data: Any) -> None:
         tenure, key = self.held.tenure, Key(line.partition, line.sort)
         session = session_of(key.partition)
-        if key.partition == partition_of(self.held.scope) and key.sort.startswith("schedule#"):
+        if key.partition == partition_of(self.held.scope) and key.sort.startswith(SORT_PREFIX):
             self._flush()
             schedule = parse(ScheduleState, data, "A schedule of the export")
             schedule.alarm_owed = tenure.schedules.alarms is not None

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from tenure.dates import MONTHS
 from tenure.search.words import STOP_WORDS, words
 
 # People speak of a thing in the days after it happened.
 _AFTERWARDS = timedelta(days=7)
-_MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: number
-    for number, name in enumerate(_MONTHS.split(), 1)
+    for number, name in enumerate(MONTHS, 1)
     for spelling in (name, name[:3], name[:4])
 }
 _ISO = re.compile(r"\b(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)(?:-(?P<day>\d\d))?\b")
@@ -25,7 +25,7 @@ _WRITTEN = re.compile(
 )
 _YEAR = re.compile(r"\b(?:in|during|of) ((?:19|20)\d\d)\b")
 # Without a day or a year beside them, these are more often a verb, a name or a word.
-_WHOLE_MONTH = re.compile(rf"\b(?:in|during|of|last|early|late) ({'|'.join(_MONTHS.split())})\b")
+_WHOLE_MONTH = re.compile(rf"\b(?:in|during|of|last|early|late) ({'|'.join(MONTHS)})\b")
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tenure.recall.messages import Imported, NewMessage
 from tenure.scopes.registry import Scopes
 from tenure.storage.keys import digest, scope_partition
-from tenure.storage.store import Record, Store, until_won
-from tenure.storage.table import Expect, Key, Query, Write
+from tenure.storage.store import Record, Store, unchanged, until_won
+from tenure.storage.table import Key, Query, Write
 from tenure.values import Value
 
 # A transaction holds 100 writes, and a message may need two: its own and its conversation's.
@@ -77,7 +77,7 @@ class History:
             known, new, differing = self._sort_out(scope, messages)
             if new:
                 lengths, page = self._number(scope, _count(pages) + 1, new)
-                expect = pages.revision if pages else Expect.ABSENT
+                expect = unchanged(pages)
                 store.commit(
                     [
                         store.put(position_key(scope), _Count(count=page.number), expect),

@@ -14,6 +14,7 @@ from tenure.storage.table import Delete, Expect, Expectation, IndexName, Key, Qu
 from tenure.text import one_line
 from tenure.values import Value
 
+SORT_PREFIX = "schedule#"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 RUNS_KEPT = 200
 
@@ -143,7 +144,7 @@ def partition_of(scope: str) -> str:
 
 
 def _key(scope: str, name: str) -> Key:
-    return Key(partition_of(scope), f"schedule#{name}")
+    return Key(partition_of(scope), SORT_PREFIX + name)
 
 
 def _run_key(schedule: ScheduleState, number: int) -> Key:

@@ -20,7 +20,7 @@ from tenure.sessions.events import (
     PlanChanged,
     Started,
 )
-from tenure.sessions.head import Gate, GateKind, Head, Kind, Snapshot, StepName
+from tenure.sessions.head import SNAPSHOT, Gate, GateKind, Head, Kind, Snapshot, StepName
 from tenure.storage.table import Write
 
 
@@ -53,7 +53,7 @@ class Transaction:
             created_at=self.now,
             updated_at=self.now,
         )
-        change = Change(head, snapshot, None, self, records={"snapshot": snapshot})
+        change = Change(head, snapshot, None, self, records={SNAPSHOT: snapshot})
         change.log(Started(agent=agent.name, scope=scope, model=model))
         self.changes[session_id] = change
         return change

@@ -17,6 +17,9 @@ StepName = Literal["think", "run_tool", "dispatch", "replay", "wait", "end"]
 # Each kind has a state machine of its own.
 Kind = Literal["agent", "plan", "workflow"]
 
+# The sort key of a session's `Snapshot`.
+SNAPSHOT = "snapshot"
+
 
 class Position(Value):
     """All that an engine carries from one step to the next."""
@@ -79,6 +82,9 @@ class Snapshot(Value):
     model_chosen: bool = False
     # The `@task` functions that a workflow gave the agent as tools.
     tasks: TaskTools | None = None
+
+    def model_in_use(self, override: str | None) -> str:
+        return self.agent.model if self.model_chosen else override or self.agent.model
 
 
 class Window(Value):

@@ -9,10 +9,10 @@ from tenure.errors import NotFound
 from tenure.sessions import directory
 from tenure.sessions.change import Change, Edit, Transaction
 from tenure.sessions.events import Event
-from tenure.sessions.head import Head, Kind, Snapshot
+from tenure.sessions.head import SNAPSHOT, Head, Kind, Snapshot
 from tenure.storage.keys import LAST_EVENT, event_name, session_partition
-from tenure.storage.store import ModelT, Record, Store, until_won
-from tenure.storage.table import Expect, Key, Query, Write
+from tenure.storage.store import ModelT, Record, Store, unchanged, until_won
+from tenure.storage.table import Key, Query, Write
 
 
 class SessionLog:
@@ -130,7 +130,7 @@ class SessionLog:
             head.due_at = None
         partition = session_partition(head.id)
         records = {**change.records, **{event_name(event.seq): event for event in change.events}}
-        expect = before.revision if before else Expect.ABSENT
+        expect = unchanged(before)
         return [
             self.store.put(directory.head_key(head.id), head, expect, directory.indexes(head)),
             *(self.store.put(Key(partition, name), value) for name, value in records.items()),
@@ -139,7 +139,7 @@ class SessionLog:
         ]
 
     def _read_snapshot(self, session_id: str) -> Snapshot:
-        snapshot = self.record(session_id, "snapshot", Snapshot)
+        snapshot = self.record(session_id, SNAPSHOT, Snapshot)
         if snapshot is None:
             raise directory.no_such_session(session_id)
         return snapshot

@@ -44,7 +44,7 @@ class Think:
         head, turn = attempt.head, current_turn(attempt.head)
         snapshot = self._log.snapshot(head.id)
         agent = snapshot.agent
-        model = agent.model if snapshot.model_chosen else self._model_override or agent.model
+        model = snapshot.model_in_use(self._model_override)
         budgets = agent.context.halved(turn.squeezes)
         budget = window.Budget(budgets.window_messages, budgets.window_chars)
         talks = self._windows.talks(head)

@@ -1,13 +1,12 @@
 """Blobs as files below one folder."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tenure.storage.blob_names import checked, folder_prefix
-from tenure.storage.disk import disk_error, make_private_folder, sync_folder
+from tenure.storage.disk import disk_error, write_whole
 
 _NO_SUCH_BLOB = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
 
@@ -18,18 +17,7 @@ class FolderBlobs:
 
     def put(self, name: str, data: bytes) -> None:
         with self._file(name) as path:
-            make_private_folder(path.parent)
-            descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
-            try:
-                with os.fdopen(descriptor, "wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(descriptor)
-                Path(draft).replace(path)
-            except BaseException:
-                Path(draft).unlink(missing_ok=True)
-                raise
-            sync_folder(path.parent)
+            write_whole(path, data)
 
     def get(self, name: str) -> bytes | None:
         with self._file(name) as path:

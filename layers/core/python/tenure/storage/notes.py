@@ -1,13 +1,11 @@
 """What a client remembers on this machine alone, as small private files in the data folder."""
 
 import json
-import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from tenure.errors import NewerFormat
-from tenure.storage.disk import disk_error, make_private_folder
+from tenure.storage.disk import disk_error, write_whole
 from tenure.storage.keys import digest
 
 _FORMAT = 1
@@ -33,13 +31,7 @@ class Note:
 
     def write(self, value: object) -> None:
         try:
-            make_private_folder(self._path.parent)
-            descriptor, draft = tempfile.mkstemp(dir=self._path.parent)
-            with os.fdopen(descriptor, "w") as file:
-                json.dump({"format": _FORMAT, "value": value}, file)
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(self._path)
+            write_whole(self._path, json.dumps({"format": _FORMAT, "value": value}).encode())
         except OSError as error:
             raise disk_error(error, self._path.parent) from None
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -181,7 +181,7 @@ class Store:
         def attempt() -> None:
             # Conditional, so that the blob that goes is the one that was really replaced.
             old = self._replaceable(key)
-            put = self.put(key, value, old.revision if old else Expect.ABSENT, indexes)
+            put = self.put(key, value, unchanged(old), indexes)
             self.commit([put], [old] if old else [])
 
         until_won(attempt)
@@ -236,6 +236,11 @@ class _Damaged(TenureError):
             f"The record {key.partition}/{key.sort} cannot be read ({cause}); "
             "restore it from a backup."
         )
+
+
+def unchanged(read: Record[Any] | Item | None) -> Expectation:
+    """Expect to find what was read, or still nothing."""
+    return read.revision if read else Expect.ABSENT
 
 
 def blob_folder(partition: str) -> str:

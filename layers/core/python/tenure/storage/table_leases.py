@@ -11,7 +11,7 @@ from tenure.clock import Clock
 from tenure.errors import TenureError, Unavailable
 from tenure.storage.keys import digest
 from tenure.storage.leases import Busy
-from tenure.storage.store import Store
+from tenure.storage.store import Store, unchanged
 from tenure.storage.table import Delete, Expect, Expectation, Key, LostRace
 from tenure.values import Value
 
@@ -71,7 +71,7 @@ class _Claim:
             return
         found = self._store.get(self._key, Lease)
         is_free = found is None or found.value.expires_at <= self._clock()
-        if not (is_free and self._write(found.revision if found else Expect.ABSENT)):
+        if not (is_free and self._write(unchanged(found))):
             raise Busy("Another worker is on this already; try again shortly.")
 
     def renew_until(self, done: threading.Event) -> None:

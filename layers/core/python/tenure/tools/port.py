@@ -11,12 +11,16 @@ from tenure.agents.spec import AgentSpec, SystemTools
 from tenure.errors import TenureError, Unavailable
 from tenure.models.port import Block
 from tenure.plans.plan import Plan
-from tenure.values import parse
+from tenure.values import Input, parse
 from tenure.watch import Watch
 
 MAX_OUTPUT_CHARS = 30_000
 
 ArgumentsT = TypeVar("ArgumentsT", bound=BaseModel)
+
+
+class NoArguments(Input):
+    pass
 
 
 @dataclass(frozen=True)

@@ -230,7 +230,7 @@ class Tenure:
     def sweep(self, *, early: bool = False) -> int:
         """Take up all that is owed and overdue. Returns how many sessions were woken."""
         woken = self.sweeper.sweep(early=early)
-        for subject in (self.schedules, self.learning, self.recall, self.search):
+        for subject in (self.schedules, self.learning, self.search):
             try:
                 subject.sweep()
             except TenureError as error:
@@ -255,7 +255,7 @@ def on_this_machine(settings: Settings, engine: Engine, jobs: Jobs | None = None
         store=Store(SqliteTable(home / "tenure.db"), FolderBlobs(home / "blobs")),
         leases=FileLeases(home / "locks"),
         engine=engine,
-        open_index=lambda: _open_index(settings, home),
+        open_index=lambda: _embedded_index(home),
         workspaces=home / "workspaces",
         grace=timedelta(seconds=5),
         jobs=jobs or NoJobs(),
@@ -283,7 +283,7 @@ def on_aws(settings: Settings) -> Tenure:
         store=store,
         leases=TableLeases(store, system_clock),
         engine=StepFunctionsEngine(machines),
-        open_index=lambda: _open_index(settings, scratch),
+        open_index=lambda: _embedded_index(scratch),
         workspaces=scratch / "workspaces",
         grace=timedelta(seconds=60),
         files_persist=False,
@@ -291,7 +291,8 @@ def on_aws(settings: Settings) -> Tenure:
     )
 
 
-def _open_index(settings: Settings, folder: Path) -> "SearchIndex":
-    from tenure.wiring.search import open_index
+def _embedded_index(folder: Path) -> "SearchIndex":
+    """Its file is not touched until it is used."""
+    from tenure.search.embedded.index import EmbeddedIndex
 
-    return open_index(settings, folder)
+    return EmbeddedIndex(folder / "search.db")

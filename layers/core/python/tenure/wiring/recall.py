@@ -48,6 +48,3 @@ class RecallServices:
 
     def catch_up(self, scope: str) -> None:
         self.recall.catch_up(scope)
-
-    def sweep(self) -> None:
-        """Nothing is owed here: each search catches up first, and imports owe the index."""

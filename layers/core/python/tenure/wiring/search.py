@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tenure.search.debts import Debts
 from tenure.search.port import Owner, SearchIndex, VectorIndex, owner_name, owner_named
 from tenure.search.upkeep import Upkeep
-from tenure.settings import Settings
 from tenure.storage.table import Write
 
 if TYPE_CHECKING:
@@ -72,18 +70,14 @@ class SearchServices:
     def catch_up(self, owner: Owner, seconds: float = math.inf) -> bool:
         """Index all that is stored, embed for so long, and say whether nothing is left to do."""
         is_tidy = self.opensearch is None or self.opensearch.tidy(owner)
-        self.tenure.knowledge.catch_up(owner)
-        if isinstance(owner, str):
-            self.tenure.recall.catch_up(owner)
+        self._index_texts(owner)
         return cast("HybridIndex", self.tenure.index).embed_missing(owner, seconds) and is_tidy
 
     def reindex(self, owner: Owner) -> None:
         """Rebuild from the table and the blobs. If this is cut short, the job finishes it."""
         self.tenure.store.commit([self.owe(owner)])
         self.tenure.index.clear(owner)
-        self.tenure.knowledge.catch_up(owner)
-        if isinstance(owner, str):
-            self.tenure.recall.catch_up(owner)
+        self._index_texts(owner)
 
     def sweep(self) -> None:
         self._upkeep.sweep()
@@ -104,6 +98,11 @@ class SearchServices:
         else:
             yield checks.check_embedded(tenure.open_index(), files_persist=tenure.files_persist)
 
+    def _index_texts(self, owner: Owner) -> None:
+        self.tenure.knowledge.catch_up(owner)
+        if isinstance(owner, str):
+            self.tenure.recall.catch_up(owner)
+
     @cached_property
     def _upkeep(self) -> Upkeep:
         tenure = self.tenure
@@ -112,10 +111,3 @@ class SearchServices:
             return self.catch_up(owner, _SECONDS_IN_A_JOB)
 
         return Upkeep(self.debts, tenure.leases, tenure.jobs, tenure.clock, work)
-
-
-def open_index(settings: Settings, folder: Path) -> SearchIndex:
-    """The embedded index. Its file is not touched until it is used."""
-    from tenure.search.embedded.index import EmbeddedIndex
-
-    return EmbeddedIndex(folder / "search.db")

@@ -18,8 +18,8 @@ from tenure.errors import Unavailable
 from tenure.search.debts import Debts
 from tenure.search.port import Group, Library, Owner
 from tenure.storage.keys import digest, scope_partition, starting_with
-from tenure.storage.store import Store, until_won
-from tenure.storage.table import Delete, Expect, Item, Key, Write
+from tenure.storage.store import Store, unchanged, until_won
+from tenure.storage.table import Delete, Item, Key, Write
 from tenure.values import Value
 
 # With the shelf and the debt, one transaction.
@@ -169,7 +169,7 @@ class Catalogue:
             new = Shelf(index=self._index, token=secrets.token_hex(8))
             changes = _Changes([], [old.item] if old else [])
             shelf = edit(old.value if old and old.value.index == self._index else new, changes)
-            put = self._store.put(key, shelf, old.revision if old else Expect.ABSENT)
+            put = self._store.put(key, shelf, unchanged(old))
             self._store.commit([put, *changes.writes], changes.superseded)
             return shelf
 

@@ -1,3 +1,0 @@
-from tenure.search.embedded.index import EmbeddedIndex as SqliteIndex
-
-__all__ = ["SqliteIndex"]
