@@ -130,8 +130,11 @@ def test_the_client_raises_the_servers_errors(local_rig):
 def test_openapi_needs_no_token_and_describes_every_route(local_rig):
     with serving(local_rig.tenure) as url:
         assert httpx2.get(f"{url}/health").status_code == 200
-        paths = httpx2.get(f"{url}/openapi.json").json()["paths"]
+        described = httpx2.get(f"{url}/openapi.json").json()
 
+    paths = described["paths"]
+    # Two classes of one name would be told apart by their modules, in every generated client.
+    assert [name for name in described["components"]["schemas"] if "__" in name] == []
     for endpoint in all_endpoints():
         path = endpoint.rule.replace("<", "{").replace(">", "}")
         assert paths[path][endpoint.method.lower()]["summary"]

@@ -2,6 +2,7 @@ import boto3
 import pytest
 
 from tenure.errors import NotFound
+from tenure.sessions.events import Notice
 from tenure.storage.keys import digest
 from tests.portability.engagement import SECRET, WORKFLOW, build, seen
 from tests.support.cli import tenure, terminal
@@ -25,6 +26,8 @@ def test_erasing_removes_every_trace_of_one_scope_and_nothing_of_another(rig, tm
     said = {"id": SECRET, "conversation": "call", "speaker": "Ann", "at": "2025-03-02"}
     for text in ("First words.", "Other words."):
         client_of(rig).history.add("acme", [said | {"text": text}])
+    # Enough events for SQLite to compress some, which leaves only the session's id readable.
+    rig.tenure.log.update(waiting.id, lambda c: [c.log(Notice(text=SECRET)) for _ in range(64)])
     rig.tenure.search.catch_up("acme")
     build(rig, "acme-corp", "parsnip")
     other = seen(rig, "acme-corp")

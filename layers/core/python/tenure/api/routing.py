@@ -1,7 +1,7 @@
 """Declaring routes. Access is checked and input parsed here, so that no route can forget to.
 
     @routes.add("POST", "/v1/sessions/<id>/messages", role="work")
-    def send_message(call: Call, id: SessionId, body: NewMessage) -> Session: ...
+    def send_message(call: Call, id: SessionId, body: Message) -> Session: ...
 
 `body` and `query` are parsed into their annotated shapes. A `scope` field in either, and each
 `SessionId`, is checked against the caller. The docstring becomes the OpenAPI summary.

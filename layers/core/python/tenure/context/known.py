@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tenure.context.layers import Filling, Item
+from tenure.context.layers import Filling, LayerItem
 from tenure.context.question import Question
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def pinned(question: Question, reference: "Reference") -> Filling:
     filling = Filling("reference", question.agent.context.pinned_chars, _PINNED)
     with filling.reading("Pinned documents"):
         for document in reference.pinned(question.scope, question.as_of):
-            item = Item(id=document.name, kind="pinned", text=document.text)
+            item = LayerItem(id=document.name, kind="pinned", text=document.text)
             filling.add(f"\n{document.text}", item)
     return filling
 
@@ -34,7 +34,7 @@ def retrieved(question: Question, reference: "Reference") -> Filling:
             found = reference.retrieve(question.scope, question.query, filling.room, question.as_of)
             filling.lack(*found.lacked)
             for passage in found.items:
-                item = Item(id=passage.label, kind="passage", text=passage.text)
+                item = LayerItem(id=passage.label, kind="passage", text=passage.text)
                 filling.add(f"\n{passage.label}\n{passage.text}", item)
             filling.leave_out(found.left_out)
     return filling
@@ -56,7 +56,9 @@ def _add_view(filling: Filling, question: Question, views: "Views") -> None:
     view = views.read(question.scope, question.as_of, chars)
     if view.text:
         summary = f"entries: {len(view.ids)}" + (f"; phase: {view.phase}" if view.phase else "")
-        filling.add(view.text, Item(id="view", kind="view", text=summary, entries=tuple(view.ids)))
+        filling.add(
+            view.text, LayerItem(id="view", kind="view", text=summary, entries=tuple(view.ids))
+        )
     filling.leave_out(len(view.left_out), "parts of the view, over its size", view.left_out)
 
 
@@ -72,7 +74,7 @@ def _add_recalled(filling: Filling, question: Question, recall: "Recall") -> Non
         for_prompt=True,
     )
     if found.items:
-        items = (Item(id=each.id, kind=each.kind, text=each.text) for each in found.items)
+        items = (LayerItem(id=each.id, kind=each.kind, text=each.text) for each in found.items)
         filling.add(_RECALLED + found.text, *items)
     filling.leave_out(found.left_out)
     filling.lack(*found.lacked)

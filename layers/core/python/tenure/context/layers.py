@@ -25,7 +25,7 @@ _LOGGED_PREVIEWS = 3
 _PREVIEW_CHARS = 40
 
 
-class Item(Value):
+class LayerItem(Value):
     id: str
     kind: str
     text: str
@@ -46,7 +46,7 @@ class Layer(Value):
     text: str
     chars: int
     budget: int | None
-    items: tuple[Item, ...] = ()
+    items: tuple[LayerItem, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     # What could not be read, a sentence each.
     lacked: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Filling:
     def __init__(self, name: LayerName, budget: int, preamble: str) -> None:
         self.name = name
         self.budget = budget
-        self.items: list[Item] = []
+        self.items: list[LayerItem] = []
         self.left_out: dict[str, LeftOut] = {}
         self.lacked: list[str] = []
         self._pieces = [preamble]
@@ -87,7 +87,7 @@ class Filling:
     def text(self) -> str:
         return block(self.name, "\n".join(self._pieces)) if len(self._pieces) > 1 else ""
 
-    def add(self, piece: str, *items: Item) -> bool:
+    def add(self, piece: str, *items: LayerItem) -> bool:
         """`items` are what the piece shows."""
         if len(piece) > self.room:
             self.leave_out(len(items), ids=[item.id for item in items])

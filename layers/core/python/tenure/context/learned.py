@@ -1,6 +1,6 @@
 """The layers about how to work: core rules, provisional habits and feedback."""
 
-from tenure.context.layers import Filling, Item
+from tenure.context.layers import Filling, LayerItem
 from tenure.context.nearness import nearness
 from tenure.context.question import Question
 from tenure.feedback.examples import Example
@@ -36,7 +36,7 @@ def core(question: Question, habits: Habits) -> Filling:
                 else memory.current(name, scope)
             ).rules
             for rule in rules:
-                filling.add(f"- {rule.text}", Item(id=rule.id, kind="rule", text=rule.text))
+                filling.add(f"- {rule.text}", LayerItem(id=rule.id, kind="rule", text=rule.text))
     return filling
 
 
@@ -50,7 +50,7 @@ def provisional(question: Question, habits: Habits) -> Filling:
         for habit in reversed(found):
             sessions = f" in {len(habit.evidence)} sessions, last" if habit.evidence[1:] else ""
             line = f"- (tentative; seen{sessions} on {habit.last_seen:%Y-%m-%d}) {habit.text}"
-            filling.add(line, Item(id=habit.id, kind="habit", text=habit.text))
+            filling.add(line, LayerItem(id=habit.id, kind="habit", text=habit.text))
     return filling
 
 
@@ -64,7 +64,9 @@ def feedback(question: Question, examples: Feedback) -> Filling:
         filling.lack(*found.lacked)
         for example in found.examples[:_EXAMPLES_SHOWN]:
             preview = example.text or example.reply
-            filling.add(_shown(example), Item(id=example.id, kind=example.verdict, text=preview))
+            filling.add(
+                _shown(example), LayerItem(id=example.id, kind=example.verdict, text=preview)
+            )
         rest = [example.id for example in found.examples[_EXAMPLES_SHOWN:]]
         filling.leave_out(len(rest), "others are nearer or newer", rest)
     return filling

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from tenure.context.blocks import block
-from tenure.context.layers import Filling, Item
+from tenure.context.layers import Filling, LayerItem
 from tenure.context.question import Question
 from tenure.errors import TooLarge
 from tenure.plans.rules import checklist
@@ -30,7 +30,7 @@ def working(question: Question) -> Filling:
             filling.leave_out(1, "shortened to fit the budget", [item.id])
     if question.window_opens is not None:
         filling.add(
-            "", Item(id="window", kind="window", text=f"from event {question.window_opens}")
+            "", LayerItem(id="window", kind="window", text=f"from event {question.window_opens}")
         )
         if head.window.opening is not None:
             filling.leave_out(head.window.start - 1, "events before the window")
@@ -43,7 +43,7 @@ def recap(head: Head, budget: int) -> str:
     return block("recap", "\n".join([_RECAP, *(item.text for item, _ in _state(head, room))]))
 
 
-def _state(head: Head, room: int) -> list[tuple[Item, bool]]:
+def _state(head: Head, room: int) -> list[tuple[LayerItem, bool]]:
     """The plan and the notes in `room` characters, each with whether it lost part of itself."""
     notes = f"{_NOTES}{head.notes}" if head.notes else ""
     state = []
@@ -53,11 +53,11 @@ def _state(head: Head, room: int) -> list[tuple[Item, bool]]:
         whole = _PLAN + checklist(head.plan, _PLAN_CHARS)
         plan = whole if len(whole) <= share else _PLAN + checklist(head.plan, share - len(_PLAN))
         plan = clip_middle(plan, share)
-        state.append((Item(id="plan", kind="plan", text=plan), plan != whole))
+        state.append((LayerItem(id="plan", kind="plan", text=plan), plan != whole))
         room -= len(plan) + len("\n")
     if notes:
         kept = clip_middle(notes, max(room, 0))
-        state.append((Item(id="notes", kind="notes", text=kept), kept != notes))
+        state.append((LayerItem(id="notes", kind="notes", text=kept), kept != notes))
     return state
 
 

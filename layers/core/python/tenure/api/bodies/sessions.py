@@ -20,7 +20,7 @@ class NewSession(Input):
     labels: dict[Label, Label] = Field(default_factory=dict, max_length=20)
 
 
-class NewMessage(Input):
+class Message(Input):
     text: str
 
 

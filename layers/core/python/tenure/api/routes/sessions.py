@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from tenure.api.bodies.common import Page
-from tenure.api.bodies.sessions import Answer, NewMessage, NewSession, SessionEvent
+from tenure.api.bodies.sessions import Answer, Message, NewSession, SessionEvent
 from tenure.api.built_in import find_agent
 from tenure.api.call import Call, SessionId
 from tenure.api.paging import Paging, bad_cursor
@@ -71,7 +71,7 @@ def get_session(call: Call, id: SessionId) -> Session:
 
 
 @routes.add("POST", "/v1/sessions/<id>/messages", role="work", creates=True)
-def send_message(call: Call, id: SessionId, body: NewMessage) -> Session:
+def send_message(call: Call, id: SessionId, body: Message) -> Session:
     """Send a message, which queues if the session is busy."""
     return call.tenure.sessions.send(id, body.text, by=call.caller.name, once=call.once(body))
 
