@@ -39,7 +39,8 @@ def test_an_issued_token_works_within_its_grant_until_it_is_revoked(home, tmp_pa
 
 @pytest.mark.parametrize("name", ["owner", "deadline", "tenure:program"])
 def test_no_token_is_issued_in_the_name_of_the_owner_or_of_tenure_itself(home, name):
-    assert "for its holder" in tenure("token", "create", name, "--role", "read", status=2).err
+    refused = tenure("token", "create", name, "--role", "read", "--all-scopes", status=2)
+    assert "for its holder" in refused.err
 
 
 @contextmanager
