@@ -42,7 +42,7 @@ class Chores:
 
     def take_up_all(self) -> None:
         if self._patience:
-            for subject in (self._tenure.learning, self._self._tenure.search):
+            for subject in (self._tenure.learning, self._tenure.search):
                 with suppress(TenureError):
                     subject.sweep()
 
