@@ -100,3 +100,21 @@ def test_vectors_of_two_models_are_never_compared(embedder, index):
     embedder.model = "reversed topics"
 
     assert names(index, "boat") == ["sea"]
+
+
+def test_a_repeated_search_follows_every_change(index):
+    def scores():
+        found = index.search(SearchQuery("notes", ["acme"], "ferry budget"))
+        return {hit.found.text: hit.score for hit in found}
+
+    index.put([group("a", "ferry"), group("b", "ferry budget"), group("c", "tea")])
+    before = scores()
+    assert scores() == before
+
+    index.put([group("a", "the budget, at some length")])
+    assert set(scores()) == {"ferry budget", "the budget, at some length"}
+    index.remove("notes", "acme", "b")
+    assert set(scores()) == {"the budget, at some length"}
+    index.clear("acme")
+    index.put([group("c", "tea"), group("b", "ferry budget"), group("a", "ferry")])
+    assert scores() == pytest.approx(before)

@@ -4,13 +4,14 @@ It is cut only between exchanges, so it never parts a tool call from its result,
 keeps its opening message for as long as any of the turn remains.
 """
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from pydantic_core import to_json
+
 from tenure.models.port import Block, Message
-from tenure.sessions.events import Event, ModelReplied, ToolReturned, TurnStarted
+from tenure.sessions.events import Event, ModelReplied, ToolReturned
 from tenure.sessions.head import Window
 from tenure.text import clip_middle
 
@@ -49,7 +50,7 @@ class Exchange:
 
     @cached_property
     def chars(self) -> int:
-        said = sum(len(block.get("text") or json.dumps(block)) for block in self.reply.content)
+        said = sum(len(block.get("text") or to_json(block)) for block in self.reply.content)
         return said + sum(len(result.text) for result in self.results)
 
 
@@ -69,13 +70,14 @@ def gather(window: Window, events: Iterable[Event], text_of: Callable[[int], str
     if window.opening is not None:
         talks.append(Talk(window.opening, text_of(window.opening), window.start))
     for event in events:
-        match event.what:
-            case TurnStarted(message=message):
-                talks.append(Talk(message, text_of(message), event.seq + 1))
-            case ModelReplied():
-                talks[-1].exchanges.append(Exchange(event.seq, event.what))
-            case ToolReturned():
-                talks[-1].exchanges[-1].results.append(event.what)
+        # By tag, which is several times quicker than asking a pydantic class.
+        what = event.what
+        if what.type == "turn_started":
+            talks.append(Talk(what.message, text_of(what.message), event.seq + 1))
+        elif what.type == "model_reply":
+            talks[-1].exchanges.append(Exchange(event.seq, what))
+        elif what.type == "tool_result":
+            talks[-1].exchanges[-1].results.append(what)
     return talks
 
 

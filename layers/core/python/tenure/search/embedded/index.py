@@ -46,6 +46,7 @@ class EmbeddedIndex:
 
         self._even_if_lost(drop, "IMMEDIATE")
         self._database.empty_log()
+        shelves.unpack.cache_clear()
 
     def stamp(self, collection: str, scope: Owner, group: str) -> str | None:
         place = [owner_name(scope), collection, group]

@@ -8,6 +8,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tenure.search.embedded.database import Unreadable
@@ -148,6 +149,8 @@ def texts_between(
     return ((number, unpack(date, body)[1]) for number, date, body in rows)
 
 
+# Turn after turn finds many of the same texts.
+@lru_cache(maxsize=2_048)
 def unpack(date: int | None, body: bytes) -> tuple[str, IndexedText]:
     """A stored text, and the name of its group."""
     try:
