@@ -12,7 +12,7 @@ from filelock import FileLock
 from tenure.errors import NewerFormat, Unavailable
 from tenure.storage.disk import make_private_file, make_private_folder
 
-_FORMAT = 2
+_FORMAT = 3
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
@@ -20,7 +20,7 @@ BEGIN IMMEDIATE;
 CREATE TABLE shelves (
     shelf INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, collection TEXT NOT NULL,
     added INTEGER NOT NULL DEFAULT 0, size INTEGER NOT NULL DEFAULT 0, model TEXT,
-    UNIQUE (owner, collection)
+    earliest INTEGER, latest INTEGER, UNIQUE (owner, collection)
 );
 CREATE TABLE groups (
     shelf INTEGER, name TEXT, stamp TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL,

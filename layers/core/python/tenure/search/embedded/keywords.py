@@ -55,7 +55,7 @@ class _ShelfSearch:
         self._budget = max(query.candidates or CANDIDATES, query.limit)
         self._weights = weights
         table = shelf.table
-        dated = within_dates(query, f"{shelf.base} + {table}.rowid")
+        dated = within_dates(shelf, query, f"{shelf.base} + {table}.rowid")
         self._matching = f"FROM {table} WHERE {table} MATCH ? {dated}"
         # With huge weights bm25 is FTS5's own rarity times K1 + 1, so dividing takes that out.
         own_rarity = f"SELECT bm25({table}, 1e12, 1e12) FROM {table}(?) LIMIT 1"

@@ -31,6 +31,9 @@ class Shelf(NamedTuple):
     size: int
     # Of all its vectors.
     model: str | None
+    # No text that it has ever held is dated outside these.
+    earliest: int | None
+    latest: int | None
 
     @property
     def table(self) -> str:
@@ -48,7 +51,7 @@ class Shelf(NamedTuple):
 
 def shelves_of(db: sqlite3.Connection, scope: Owner, collection: str | None = None) -> list[Shelf]:
     rows = db.execute(
-        "SELECT shelf, added, size, model FROM shelves "
+        "SELECT shelf, added, size, model, earliest, latest FROM shelves "
         "WHERE owner = ? AND coalesce(collection = ?, 1)",
         [owner_name(scope), collection],
     )
@@ -61,13 +64,16 @@ def searched_by(db: sqlite3.Connection, query: SearchQuery) -> list[Shelf]:
     return [shelf for shelf in found if shelf.size]
 
 
-def within_dates(query: SearchQuery, number: str) -> str:
-    """A condition, to follow others, on the text whose number is the SQL expression `number`."""
-    bounds = [
-        f"coalesce(date {sign} {microseconds(moment)}, 1)"
-        for sign, moment in ((">=", query.since), ("<=", query.until))
-        if moment
-    ]
+def within_dates(shelf: Shelf, query: SearchQuery, number: str) -> str:
+    """A condition, to follow others, on the text whose number is the SQL expression `number`.
+
+    It costs a read of each text, so a bound that could exclude none is left out.
+    """
+    bounds = []
+    if query.since and shelf.earliest is not None and shelf.earliest < microseconds(query.since):
+        bounds.append(f"coalesce(date >= {microseconds(query.since)}, 1)")
+    if query.until and shelf.latest is not None and shelf.latest > microseconds(query.until):
+        bounds.append(f"coalesce(date <= {microseconds(query.until)}, 1)")
     dated = f"SELECT {' AND '.join(bounds)} FROM texts WHERE texts.number = {number}"
     return f"AND ({dated})" if bounds else ""
 
@@ -114,9 +120,12 @@ def add_group(db: sqlite3.Connection, shelf: Shelf, group: Group) -> None:
             f"INSERT INTO {shelf.table} (rowid, heading, text) VALUES (?, ?, ?)",
             [rowid, spaced(heading), spaced(text)],
         )
+    dates = [microseconds(each.date) for each in group.texts if each.date]
+    dates += (bound for bound in (shelf.earliest, shelf.latest) if bound is not None)
     db.execute(
-        "UPDATE shelves SET added = added + ?1, size = size + ?1 WHERE shelf = ?2",
-        [count, shelf.number],
+        "UPDATE shelves SET added = added + ?1, size = size + ?1, earliest = ?2, latest = ?3 "
+        "WHERE shelf = ?4",
+        [count, min(dates, default=None), max(dates, default=None), shelf.number],
     )
 
 

@@ -45,7 +45,7 @@ def score(
     """The cosines of the nearest texts, by their numbers."""
     rows = db.execute(
         "SELECT number, scale, vector FROM vectors WHERE number BETWEEN ? AND ? "
-        + within_dates(query, "vectors.number"),
+        + within_dates(shelf, query, "vectors.number"),
         [shelf.base, shelf.top],
     )
     best: list[tuple[int, float]] = []
