@@ -2,12 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
 from tenure.encoding import decode, detect, unix_line_ends
+from tenure.knowledge.readers.numerals import numeral
 from tenure.knowledge.readers.writing import Writer, raised
 from tenure.knowledge.records import Content
 
@@ -50,9 +51,25 @@ class _Cell:
     text: str = ""
 
 
-def _span(given: str | None, most: int) -> int:
+@dataclass
+class _List:
+    # How it writes 1, or None if it has bullets.
+    style: str | None
+    following: int
+
+    def label(self, value: str | None) -> str:
+        number = _whole(value, self.following)
+        self.following = number + 1
+        return f"{numeral(number, self.style)}." if self.style else "-"
+
+
+def _whole(given: str | None, otherwise: int) -> int:
     digits = (given or "").strip()[:9]
-    return min(max(int(digits), 1), most) if digits.isdecimal() else 1
+    return int(digits) if digits.isdecimal() else otherwise
+
+
+def _span(given: str | None, most: int) -> int:
+    return min(max(_whole(given, 1), 1), most)
 
 
 def _grid(rows: list[list[_Cell]]) -> Iterator[list[str]]:
@@ -85,6 +102,8 @@ class _Page(HTMLParser):
         self._rows: list[list[_Cell]] = []
         self._cell: _Cell | None = None
         self._opens_superscript = False
+        self._lists: list[_List] = []
+        self._label = "-"
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in (self._unseen[:1] or _UNSEEN):
@@ -111,6 +130,7 @@ class _Page(HTMLParser):
         elif tag in _BLOCKS:
             self._end_block()
             self._block = tag
+            self._count(tag, dict(attrs))
 
     def handle_endtag(self, tag: str) -> None:
         if self._unseen:
@@ -124,6 +144,8 @@ class _Page(HTMLParser):
             self._opens_superscript = False
         elif tag in _BLOCKS and not self._only_wraps(tag):
             self._end_block()
+            if tag in ("ol", "ul") and self._lists:
+                self._lists.pop()
 
     def handle_data(self, data: str) -> None:
         if self._unseen:
@@ -136,6 +158,14 @@ class _Page(HTMLParser):
     def close(self) -> None:
         super().close()
         self._end_table()
+
+    def _count(self, tag: str, given: Mapping[str, str | None]) -> None:
+        if tag in ("ol", "ul"):
+            is_counted = tag == "ol" and "reversed" not in given
+            style = (given.get("type") or "1") if is_counted else None
+            self._lists.append(_List(style, _whole(given.get("start"), 1)))
+        elif tag == "li":
+            self._label = self._lists[-1].label(given.get("value")) if self._lists else "-"
 
     def _only_wraps(self, tag: str) -> bool:
         """A heading or an item is still one when its words are in a paragraph of their own."""
@@ -158,7 +188,7 @@ class _Page(HTMLParser):
         if block == "pre":
             self.writer.paragraph(f"```\n{raw.strip(chr(10))}\n```")
         elif block not in _HEADINGS:
-            self.writer.paragraph(f"- {text}" if block == "li" else text)
+            self.writer.paragraph(f"{self._label} {text}" if block == "li" else text)
         elif text != self._title:
             self.writer.heading(_HEADINGS[block], text)
         self._title = text if block == "title" else ""
