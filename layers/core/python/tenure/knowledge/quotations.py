@@ -11,7 +11,12 @@ from tenure.knowledge.citations import LABEL, Citation, citations_in
 # Fewer words in quotation marks are a term, unless a label follows at once.
 _FEWEST_WORDS = 3
 
-_QUOTED = re.compile(r'"[^"]{1,4000}"|[“„][^“”„]{1,4000}[”“]|«[^«»]{1,4000}»|「[^「」]{1,4000}」')
+_QUOTED = re.compile(
+    r'"[^"]{1,4000}"|[“„][^“”„]{1,4000}[”“]|«[^«»]{1,4000}»|「[^「」]{1,4000}」'
+    # Single marks are apostrophes too: it's, the clients' files, the '90s.
+    r"|(?<![^\s(*_:—–])['‘](?!\s|\d\d(?:s\b|\W*['‘.,]))"
+    r"(?:[^'‘’]|(?<=\w)['’](?=\w)){1,4000}+['’](?![^\W_])"
+)
 # While a paragraph is read, each run of labels stands as one character of the private use area.
 _FIRST_MARK = 0xF0000
 _MARK = re.compile("[\U000f0000-\U000ffffd]")
@@ -25,7 +30,8 @@ _SENTENCE_END = re.compile(r"[.!?]\s+\w|[。\n]")
 _NEW_PARAGRAPH = re.compile(r"\n\s*\n|\n(?= *(?:[-*+|]|\d+[.)]) )")
 _LEFT_OUT = re.compile(r"…|\. ?\. ?\.|\[[^\[\]]*\]")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# A figure is one word and its unit another, so that "$1" is not found in "$1,500" or "€1".
+_WORD = re.compile(rf"[{_UNSPACED}$€£¥%]|(?:[^\W_{_UNSPACED}]|(?<=\d)[.,](?=\d))+")
 
 
 @dataclass(frozen=True)
