@@ -66,6 +66,7 @@ def test_ids_that_only_look_like_a_spreadsheets_doing_are_kept(ids):
         (CSV + ',decision,"Unclosed\n,decision,Next', "line 4: this row cannot be read"),
         (CSV + ",decision,x,01/02/2025,", "line 4: '01/02/2025' could be"),
         (CSV + ",decision,x,45718,", "line 4: '45718' .* spreadsheet.* 2025-03-02"),
+        (CSV + ",decision,x,9999-12-31,", "line 4: .*9999-12-31 stands for no date"),
         (CSV + "a,reversal,x,,b\nb,reversal,y,,a", "line [45]: .* circle"),
         ("what,when\nx,y", "no header row with the columns kind, text"),
     ],

@@ -254,7 +254,7 @@ def test_concurrent_writers_record_each_entry_once(on_each_store):
 def test_the_longest_ids_and_texts_fit_the_store(on_each_store):
     name, ledger = "😀" * 200, on_each_store.memory.ledger
     long = NewEntry(id=name, kind="decision", text="😀" * 20_000, date=date.min.replace(year=1000))
-    ledger.record("acme", [long, entry("c" * 200, "correction", date="9999-12-31", corrects=name)])
+    ledger.record("acme", [long, entry("c" * 200, "correction", date="9999-12-30", corrects=name)])
 
     assert ledger.get("acme", name).text == long.text
     assert name in on_each_store.memory.views.read("acme").ids

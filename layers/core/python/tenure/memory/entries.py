@@ -71,6 +71,14 @@ class NewEntry(Input):
             raise ValueError("it is empty")
         return text
 
+    @field_validator("date")
+    @classmethod
+    def _is_a_real_day(cls, day: datetime.date | None) -> datetime.date | None:
+        # The ledger, like many databases, keeps this day to mean "never".
+        if day == datetime.date.max:
+            raise ValueError(f"{day} stands for no date. Give the day on which it happened")
+        return day
+
     @model_validator(mode="after")
     def _points_sensibly(self) -> Self:
         if self.kind == "reversal" and not self.reverses:
