@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tenure.distillation.prose import sentences
 from tenure.distillation.when import happened_on, with_dates
 
 MONDAY = date(2025, 3, 3)
@@ -13,6 +14,9 @@ RECORDED = {
         ("decision", "use Postgres, e.g. version 16.")
     ],
     "thanks. we decided to ship in May": [("decision", "we decided to ship in May")],
+    "No. We decided to buy.": [("decision", "We decided to buy.")],
+    "No, we agreed to lease.": [("decision", "No, we agreed to lease.")],
+    "Decision: hire Acme Ltd. as auditor.": [("decision", "hire Acme Ltd. as auditor.")],
     "OK, we've agreed not to hire.": [("decision", "OK, we've agreed not to hire.")],
     'We decided on the name "Atlas".': [("decision", 'We decided on the name "Atlas".')],
     "We decided to open a depot\nin Leeds.": [("decision", "We decided to open a depot in Leeds.")],
@@ -51,6 +55,26 @@ def test_explicit_statements_are_recorded_and_nothing_else(offline):
 
     assert recorded == [each for entries in RECORDED.values() for each in entries]
     assert offline.habits() == offline.given == []
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Enter the U.S. market on Jan. 5 at 9 a.m. sharp.|Then rest.",
+        "Hire J. R. Smith and Prof. Lee under Art. 28, order No. 7.",
+        "Pay Acme Inc. $5m, max. 3 times.",
+        "Hire Acme Ltd.|They are cheap.",
+        "hire acme ltd.|we decided that.",
+        "Write it in C.|The rest can wait.",
+        "Take option B.|Costs are lower.",
+        "Pick vendor B.|Thoughts?",
+        "use mysql.|what do you think?",
+    ],
+)
+def test_an_abbreviation_does_not_cut_a_statement_short(marked):
+    text = marked.replace("|", " ")
+
+    assert [text[start:end] for start, end in sentences(text)] == marked.split("|")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ _LABELS = {
 }
 _BULLET = r"(?:[-*•]|\d{1,2}[.)])\s+"
 _OPENING = (
-    rf"(?:{_BULLET})?[#*_\s]*(?:(?:ok|okay|so|also|and|right|well|yes|actually|finally|then|fyi"
+    rf"(?:{_BULLET})?[#*_\s]*(?:(?:ok|okay|so|also|and|right|well|yes|no|actually|finally|then|fyi"
     r"|update|note|please note|for the record|remember|just so you know|after all|in the end"
     rf"|{EXPRESSION}|(?:after|at|in|on|following) [\w' -]{{1,60}},)(?: that)?[\s,:–—-]+){{0,3}}"
 )
