@@ -1,10 +1,12 @@
 import math
 from dataclasses import replace
+from datetime import UTC, datetime
 
+import opensearchpy
 import pytest
 
 from tenure.doctor import diagnose
-from tenure.search.opensearch.connection import Address
+from tenure.search.opensearch.connection import Address, Connection
 from tests.support.postgres import free_port
 from tests.support.rig import open_rig
 
@@ -47,6 +49,20 @@ def test_without_opensearch_text_is_kept_the_turn_goes_on_and_indexing_catches_u
         rig.tenure.run_job("index", "scope:acme")
 
         assert "a.md" in rig.tenure.index.stamps("documents", "acme")
+
+
+def test_a_search_waits_for_an_index_that_another_process_has_only_just_made(monkeypatch):
+    refusals = [opensearchpy.TransportError(503, "search_phase_execution_exception", {})] * 2
+
+    def answer(*_, **__):
+        if refusals:
+            raise refusals.pop()
+        return {"hits": {"hits": []}}
+
+    monkeypatch.setattr(opensearchpy.Transport, "perform_request", answer)
+    connection = Connection(f"http://127.0.0.1:{free_port()}", lambda: datetime.now(UTC))
+
+    assert connection.request("POST", "/tenure/_search", {"size": 1}) == {"hits": {"hits": []}}
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,10 @@
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
@@ -16,6 +17,9 @@ from tenure.search.breaker import Breaker
 Json = dict[str, Any]
 
 _READ_SECONDS, _WRITE_SECONDS = 5, 20
+# Seconds. Others can see a new index a moment before its shard has started.
+_STARTING_PAUSES = (0.2, 0.4, 0.8, 1.6)
+_NOT_STARTED = (503, "search_phase_execution_exception")
 # Small managed domains refuse a request over 10 MB.
 _BULK_BYTES = 4 * 2**20
 _AMAZON = re.compile(r"\.(?P<service>aoss|aos|es)\.(.+\.)?(amazonaws\.com(\.cn)?|on\.aws)$")
@@ -103,11 +107,13 @@ class Connection:
 
         transport, url = self._transport, self.address.url
         kind = "application/x-ndjson" if path.endswith("/_bulk") else "application/json"
+        send = partial(
+            transport.perform_request, method, path, body=body, headers={"content-type": kind}
+        )
         with self._breaker.attempt():
             try:
-                reply = transport.perform_request(
-                    method, path, params=params, body=body, headers={"content-type": kind}
-                )
+                # A copy each time, since the client takes the timeout out of it.
+                reply = _once_started(lambda: send(params=dict(params)))
             except exceptions.SSLError:
                 raise Unavailable(
                     f"There is no secure connection to OpenSearch at {url}. If its certificate "
@@ -175,6 +181,19 @@ class Connection:
             return Urllib3AWSV4SignerAuth(credentials, session.region_name, self.address.service)
         except (BotoCoreError, ValueError):
             raise Unavailable(f"There are no AWS credentials for {self.address.url}.") from None
+
+
+def _once_started(send: Callable[[], object]) -> object:
+    from opensearchpy import TransportError
+
+    for pause in _STARTING_PAUSES:
+        try:
+            return send()
+        except TransportError as error:
+            if (error.status_code, error.error) != _NOT_STARTED:
+                raise
+        time.sleep(pause)
+    return send()
 
 
 def _bodies(actions: Sequence[Sequence[Json]]) -> Iterator[str]:
