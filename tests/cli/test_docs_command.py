@@ -46,6 +46,18 @@ def test_imported_talk_is_recalled_however_the_file_was_saved(either_way, tmp_pa
     assert (item["speaker"], item["date"]) == ("Finance", "2025-03-25")
 
 
+@pytest.mark.parametrize(("order", "day"), [("day", "2025-04-03"), ("month", "2025-03-04")])
+def test_talk_whose_date_could_be_two_days_is_imported_once_the_order_is_given(
+    tmp_path, order, day
+):
+    (tmp_path / "call.csv").write_text("at,speaker,text\n03/04/2025 09:00,A,budget\n")
+    assert "--day-first" in tenure("history", "import", "call.csv", status=2).err
+
+    tenure("history", "import", "call.csv", f"--{order}-first")
+
+    assert tenure("recall", "budget", "--json").json["items"][0]["date"] == day
+
+
 def test_a_bad_row_of_talk_is_named_and_nothing_is_imported(tmp_path):
     (tmp_path / "call.csv").write_text("at,speaker,text\n2025-03-01,A,budget\nsoon,B,budget\n")
 

@@ -30,13 +30,16 @@ def _stay_a_group() -> None:
 def import_history(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines, JSON or CSV.")],
     scope: Scope = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2025.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Import messages, so that recall finds them. Importing them again adds nothing.
 
     A row has speaker, at and text, and may have id and conversation.
     """
-    messages = read_messages(read_just_past(MAX_FILE_BYTES, file), file.name)
+    messages = read_messages(read_just_past(MAX_FILE_BYTES, file), file.name, day_first=day_first)
     if not messages:
         raise InvalidInput(f"{file.name} holds no messages.")
     total = Imported()

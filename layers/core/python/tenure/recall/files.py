@@ -24,20 +24,22 @@ _ALIASES = {alias: name for name, aliases in _OTHER_NAMES.items() for alias in a
 _BATCH_CHARS = 800_000
 
 
-def read_messages(data: bytes, name: str) -> list[NewMessage]:
+def read_messages(data: bytes, name: str, *, day_first: bool | None = None) -> list[NewMessage]:
     """Oldest first, and in the file's order within one time. Any bad row refuses the file.
 
     Without a conversation the file is one. Without an id a message gets the same at every import.
     """
     rows = read_rows(data, name, ("speaker", "at", "text"), ("id", "conversation"), _ALIASES)
-    day_first = day_comes_first(str(row.fields["at"]) for row in rows)
+    if day_first is None:
+        day_first = day_comes_first(str(row.fields["at"]) for row in rows)
     alike: Counter[str] = Counter()
     messages = []
     for row in rows:
         try:
             at = parse_moment(str(row.fields["at"]), day_first=day_first)
         except InvalidInput as error:
-            raise InvalidInput(f"{row.place}: {error}") from None
+            hint = " Or give --day-first or --month-first." if " could be " in str(error) else ""
+            raise InvalidInput(f"{row.place}: {error}{hint}") from None
         fields = {"conversation": PurePath(name).stem, **row.fields, "at": at}
         if "id" not in fields:
             said = json.dumps(
