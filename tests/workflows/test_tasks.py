@@ -22,6 +22,29 @@ def test_gathered_tasks_are_at_work_together(rig):
     assert rig.run(code).output == [[0, 1, 2, 3], [[n, {str(n): n}] for n in range(4)]]
 
 
+def test_a_task_that_is_a_method_keeps_its_object_however_it_is_used(local_rig):
+    code = """
+    class Scale:
+        def __init__(self, factor):
+            self.factor = factor
+        @task.with_options(fallback=lambda self, n: -self.factor)
+        def times(self, n: int):
+            return self.factor * int(n)
+    @workflow
+    async def flow(ctx):
+        two, ten = Scale(2), Scale(10)
+        await (await agent("Count.", model=MODEL, tools=[ten.times]))("count")
+        return [
+            await two.times(1),
+            await ten.times.map([1, 2, "bad"]),
+            await two.times.with_options(name="by {self.factor}")(n=4),
+        ]
+    """
+    local_rig.script([call("times", n=7)])
+    assert local_rig.run(code).output == [2, [10, 20, -10], 8]
+    assert [block["content"] for block in results(local_rig.model.requests[-1])] == ["70"]
+
+
 def test_retries_timeouts_and_fallbacks(local_rig, folder):
     code = """
     @task.with_options(retry_max_attempts=2, retry_delay=0)
@@ -162,6 +185,7 @@ def test_a_task_may_pause_and_call_other_tasks(local_rig, folder):
         ("await agent('', model='gpt')", ["line 20", "model"]),
         ("await agent('', model=MODEL, tools=[len])", ["`len` cannot be a tool"]),
         ("system_tools(allow_unsandboxed_shell=False)", ["`allow_unsandboxed_shell`", "approval"]),
+        ("await flow(ctx)", ["line 20", "`flow` cannot be called", "plain `async def`"]),
         ("task.with_options(cache=True)(len)", ["@task does not support `cache`"]),
     ],
 )

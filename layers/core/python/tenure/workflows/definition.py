@@ -56,7 +56,7 @@ class workflow:
             raise Misuse(
                 f"Workflow `{self.name}` must take one argument, `ctx`; its input is `ctx.input`."
             ) from None
-        update_wrapper(self, function)  # type: ignore[arg-type]
+        update_wrapper(self, function)
 
     @classmethod
     def with_options(
@@ -64,6 +64,12 @@ class workflow:
     ) -> Callable[[Callable[..., Any]], "workflow"]:
         refuse("@workflow", unsupported, ["name"])
         return partial(cls, name=name)
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise Misuse(
+            f"Workflow `{self.name}` cannot be called. Move its steps to a plain `async def` "
+            "function, which any workflow may await."
+        )
 
     def run(self, *args: object, **kwargs: object) -> NoReturn:
         raise Misuse(

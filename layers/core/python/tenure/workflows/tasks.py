@@ -50,7 +50,7 @@ class _WithOptions:
     def __get__(self, existing: "task | None", owner: type) -> Callable[..., Any]:
         if existing is None:
             return lambda name=None, **options: partial(task, name=name, **options)
-        return lambda **options: task(existing.function, **dict(existing.options) | options)
+        return existing._changed
 
 
 class task:
@@ -68,9 +68,12 @@ class task:
         self.name: str = self.options.name or getattr(function, "__name__", "task")
 
     def __get__(self, instance: object, owner: type) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        return self if instance is None else _Method(self, instance)
 
-    async def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def _changed(self, **options: Any) -> "task":
+        return task(self.function, **dict(self.options) | options)
+
+    async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         frame = current_frame()
         if frame is None:
             if self.options.requires_approval:
@@ -135,6 +138,28 @@ class task:
             return inspect.signature(self.function).bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"task `{self.name}`: {error}") from None
+
+
+class _Method(task):
+    """A task read from an object, which is its first argument however it is then used."""
+
+    def __init__(self, unbound: task, instance: object) -> None:
+        self._unbound, self._instance = unbound, instance
+        self.function = MethodType(unbound.function, instance)
+        self.options, self.name = unbound.options, unbound.name
+        update_wrapper(self, self.function, updated=())
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self
+
+    def _changed(self, **options: Any) -> task:
+        return _Method(self._unbound._changed(**options), self._instance)
+
+    async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return await self._unbound(self._instance, *args, **kwargs)
+
+    async def perform(self, /, *args: Any, **kwargs: Any) -> Any:
+        return await self._unbound.perform(self._instance, *args, **kwargs)
 
 
 async def parallel(
