@@ -50,6 +50,21 @@ def test_statements_that_differ_in_order_number_or_negation_are_all_kept(desk):
     assert [entry.text for entry in desk.distil()] == statements
 
 
+@pytest.mark.parametrize(
+    ("proposed", "kept", "times_asked"),
+    [
+        ("The budget is capped at 90k euros.", "Cap the budget at 40k euros.", 2),
+        ("The budget is capped at 40,000 euros.", "The budget is capped at 40,000 euros.", 1),
+    ],
+)
+def test_a_figure_that_nobody_said_is_not_recorded(desk, proposed, kept, times_asked):
+    desk.talk("Thanks. Cap the budget at 40k euros.")
+    desk.proposes(op("add", "Cap the budget", proposed))
+
+    assert [entry.text for entry in desk.distil()] == [kept]
+    assert len(desk.given) == times_asked
+
+
 def test_yesterday_is_the_day_before_it_was_said(desk):
     rig = desk.rig
     back = datetime(2025, 3, 3, 12, tzinfo=UTC) - rig.now()

@@ -48,6 +48,7 @@ _FILLER = frozenset(
     ("a", "an", "the", "we", "i", "our", "will", "ll", "ve", "have", "is", "are", "be", "that")
 )
 _DECIDED = re.compile(r"^.{0,60}?\b(?:decided|agreed)(?: (?:to|on|that)\b)?")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
@@ -86,6 +87,11 @@ def is_question(text: str) -> bool:
 def terms(text: str) -> set[str]:
     """The telling words, roughly stemmed."""
     return {_ENDING.sub("", word) for word in words(text) if word not in STOP_WORDS}
+
+
+def figures(text: str) -> set[str]:
+    """The significant digits of each, which are the same for 1.5m and 1,500,000."""
+    return {re.sub(r"\D", "", figure).strip("0") for figure in _FIGURE.findall(fold(text))}
 
 
 def gist(text: str) -> tuple[str, ...]:

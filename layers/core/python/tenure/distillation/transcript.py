@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from tenure.distillation.prose import own_words, sentences, terms
+from tenure.distillation.prose import figures, own_words, sentences, terms
 from tenure.distillation.speech import spoken
 from tenure.sessions.events import Event, GateOpened, TurnEnded
 from tenure.text import clip_middle
@@ -59,6 +59,10 @@ class Batch:
     @property
     def said(self) -> list[Line]:
         return [line for line in self.lines if line.own is not None]
+
+    @cached_property
+    def figures(self) -> set[str]:
+        return figures(" ".join(line.text for line in self.lines))
 
     def prompt_at(self, place: Place) -> Line | None:
         """What the agent had last said."""

@@ -7,7 +7,7 @@ from tenure.distillation import evidence as quotations
 from tenure.distillation.evidence import Evidence
 from tenure.distillation.known import NOT_BINDING, Known, Standing
 from tenure.distillation.operations import ADDED_KINDS, Operation
-from tenure.distillation.prose import gist
+from tenure.distillation.prose import figures, gist, terms
 from tenure.distillation.transcript import Batch
 from tenure.distillation.when import happened_on, with_dates
 from tenure.storage.keys import digest
@@ -52,18 +52,25 @@ class Judge:
             self.take(operation, evidence)
 
     def take(self, operation: Operation, evidence: Evidence) -> None:
-        text = one_line(with_dates(operation.text, evidence.line.day), MAX_TEXT_CHARS)
+        text = _as_kept(operation.text, evidence)
         target = self._target(operation)
+        about = target.text if target else ""
         if not text:
             self.faults.append(f"The operation that quotes {_shown(operation)} has no text.")
-        elif not quotations.bears_out(
-            operation, evidence, self.batch, target.text if target else ""
-        ):
+        elif not quotations.bears_out(operation, evidence, self.batch, about):
             return
         elif operation.op == "observe":
             self._observe(operation, evidence, text)
         elif operation.op == "add" and operation.kind not in ADDED_KINDS:
             self.faults.append(f"The kind of an entry is one of {', '.join(ADDED_KINDS)}.")
+        elif figures(operation.text) - self.batch.figures - figures(about):
+            self.faults.append(
+                f"The text for {_shown(operation)} has a figure that nobody said. "
+                "Write figures as they were said."
+            )
+            # Their own words stand in, unless those only said yes to the agent's.
+            if terms(operation.text) & terms(evidence.passage):
+                self._enter(operation, evidence, _as_kept(evidence.passage, evidence), target)
         else:
             self._enter(operation, evidence, text, target)
 
@@ -125,6 +132,10 @@ class Judge:
             if earlier.kind == HABIT and same:
                 return
         self.findings.append(Finding(repeats, HABIT, text, evidence.line.day, evidence, operation))
+
+
+def _as_kept(text: str, evidence: Evidence) -> str:
+    return one_line(with_dates(text, evidence.line.day), MAX_TEXT_CHARS)
 
 
 def _unfound(operation: Operation) -> str:
