@@ -1,3 +1,6 @@
+import io
+
+import docx
 import pytest
 
 from tenure.errors import InvalidInput
@@ -81,6 +84,17 @@ def test_a_cell_that_spans_rows_keeps_the_others_under_their_headings():
 )
 def test_markup_within_a_block_does_not_change_what_it_says(markup, text):
     assert read("a.html", markup.encode()).text.strip() == text
+
+
+def test_a_word_cell_that_spans_rows_is_said_in_each():
+    document, saved = docx.Document(), io.BytesIO()
+    table = document.add_table(3, 2)
+    table.cell(0, 0).merge(table.cell(1, 0)).text = "Oban"
+    for row, fee in enumerate("345"):
+        table.cell(row, 1).text = fee
+    document.save(saved)
+
+    assert read("a.docx", saved.getvalue()).text == "| Oban | 3 |\n| Oban | 4 |\n|  | 5 |\n"
 
 
 def test_a_raised_figure_in_word_does_not_join_the_number_before_it():

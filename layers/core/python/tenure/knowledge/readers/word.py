@@ -12,7 +12,7 @@ from docx.oxml.parser import parse_xml
 
 from tenure.knowledge.readers.office import open_archive
 from tenure.knowledge.readers.word_numbers import BULLET, Numbers
-from tenure.knowledge.readers.word_styles import Styles, setting
+from tenure.knowledge.readers.word_styles import Styles, child, setting
 from tenure.knowledge.readers.writing import Writer, raised
 from tenure.knowledge.records import Content
 
@@ -62,26 +62,26 @@ def _labelled(paragraph: Any, labels: Mapping[Any, str]) -> str:
 
 def _within(element: Any, *tags: str) -> Iterator[Any]:
     """The outermost elements with these tags, through any wrappers."""
-    for child in element:
-        if child.tag in tags:
-            yield child
-        elif child.tag not in _UNREAD:
-            yield from _within(child, *tags)
+    for inner in element:
+        if inner.tag in tags:
+            yield inner
+        elif inner.tag not in _UNREAD:
+            yield from _within(inner, *tags)
 
 
 def _text(element: Any, labels: Mapping[Any, str]) -> str:
     pieces = [""]
     before = None
-    for child in _within(element, _TEXT, _PARAGRAPH, *_CHARACTERS, *_NOTE_MARKS):
-        if child.tag == _PARAGRAPH:
-            pieces.append(f"\n{_labelled(child, labels)}\n")
-        elif child.tag in _NOTE_MARKS:
-            pieces.append(f"[^{_NOTE_MARKS[child.tag]}{child.get(qn('w:id'))}]")
-        elif pieces[-1][-1:].isdecimal() and _is_raised(child) and not _is_raised(before):
-            pieces.append(raised(_characters(child), after=pieces[-1]))
+    for inner in _within(element, _TEXT, _PARAGRAPH, *_CHARACTERS, *_NOTE_MARKS):
+        if inner.tag == _PARAGRAPH:
+            pieces.append(f"\n{_labelled(inner, labels)}\n")
+        elif inner.tag in _NOTE_MARKS:
+            pieces.append(f"[^{_NOTE_MARKS[inner.tag]}{inner.get(qn('w:id'))}]")
+        elif pieces[-1][-1:].isdecimal() and _is_raised(inner) and not _is_raised(before):
+            pieces.append(raised(_characters(inner), after=pieces[-1]))
         else:
-            pieces.append(_characters(child))
-        before = child
+            pieces.append(_characters(inner))
+        before = inner
     return "".join(pieces)
 
 
@@ -94,12 +94,21 @@ def _is_raised(element: Any) -> bool:
 
 
 def _rows(table: Any, labels: Mapping[Any, str]) -> Iterator[list[str]]:
+    """A cell that spans rows is said again in each, so that a row can be read alone."""
+    above: dict[int, str] = {}
     for row in _within(table, _ROW):
-        cells = []
+        cells = [""] * min(int(setting(row, "w:trPr", "w:gridBefore") or 0), _MAX_SPAN)
         for cell in _within(row, _CELL):
             span = min(int(setting(cell, "w:tcPr", "w:gridSpan") or 1), _MAX_SPAN)
-            cells += [_text(cell, labels), *[""] * (span - 1)]
+            text = above.get(len(cells), "") if _runs_on(cell) else _text(cell, labels)
+            cells += [text, *[""] * (span - 1)]
+        above = dict(enumerate(cells))
         yield cells
+
+
+def _runs_on(cell: Any) -> bool:
+    is_merged = child(cell, "w:tcPr", "w:vMerge") is not None
+    return is_merged and setting(cell, "w:tcPr", "w:vMerge") != "restart"
 
 
 def _parts(document: Any, *kinds: str) -> Iterator[tuple[str, Any]]:
