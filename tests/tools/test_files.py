@@ -80,6 +80,26 @@ def test_globs_and_trees_follow_folders(call):
     assert call("directory_tree", max_depth=2).text == "a.md\ndocs/\n  B.MD\n  d.txt\n  deep/"
 
 
+def test_braces_in_a_glob_give_alternatives(call):
+    for path in ["a.md", "b.pdf", "docs/c.TXT", "{x,y}.csv"]:
+        call("write_file", path=path, content="word")
+
+    assert call("find_files", pattern="**/*.{md, txt}").text == "a.md\ndocs/c.TXT"
+    assert call("find_files", pattern="{docs/*,{a,b}.pdf}").text == "b.pdf\ndocs/c.TXT"
+    assert call("find_files", pattern="{x,y}.csv").text == "{x,y}.csv"
+    assert call("grep", pattern="wo", include="*.{pdf,doc}").text == "b.pdf:1: word"
+    assert call("find_files", pattern="{..,docs}/*").is_error
+    assert "too many" in call("find_files", pattern="{a,b}" * 50).text
+
+
+def test_null_leaves_out_an_optional_argument_only(call):
+    call("write_file", path="a.md", content="word")
+
+    assert call("directory_tree", path=None, max_depth=None).text == "a.md"
+    assert call("write_file", path="a.md", content=None).is_error
+    assert call("read_file", path="a.md", offset=None, limit=None).text == "word"
+
+
 def test_following_the_notes_reads_all_of_a_long_file(call, root):
     text = "short line\n" * 9_000 + "x" * 70_000 + "\nend"
     (root / "long.txt").write_text(text)

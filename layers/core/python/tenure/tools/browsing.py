@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _EXCERPT_CHARS = 400
 _MAX_REPEATS = 100_000
+_MAX_GLOBS = 200
 _FIRST_TRY_SECONDS = 0.1
 _LONGEST_TRY_SECONDS = 2.0
 
@@ -125,12 +126,26 @@ def _excerpt(line: str, position: int) -> str:
 
 def _matching(workspace: Workspace, folder: Path, glob: str) -> Iterator[Path]:
     """A glob without a slash matches names at any depth. Letter case does not count."""
-    if glob.startswith("/") or ".." in glob.split("/"):
+    globs = _alternatives(glob.casefold())
+    if any(each.startswith("/") or ".." in each.split("/") for each in globs):
         raise Forbidden("A glob cannot reach outside its folder. Give the folder as `path`.")
-    parts = Path(glob.casefold() if "/" in glob else f"**/{glob.casefold()}").parts
+    split = [Path(each if "/" in each else f"**/{each}").parts for each in globs]
     for path in workspace.walk(folder):
-        if _glob_matches(parts, path.relative_to(folder).parts):
+        names = path.relative_to(folder).parts
+        if any(_glob_matches(parts, names) for parts in split):
             yield path
+
+
+def _alternatives(glob: str) -> list[str]:
+    """`*.{md,txt}` is `*.md` and `*.txt`, and also itself, since a name may hold braces."""
+    globs = [glob]
+    for each in globs:
+        if braces := re.search(r"\{([^{},]*,[^{}]*)\}", each):
+            before, after = each[: braces.start()], each[braces.end() :]
+            globs += [before + choice.strip() + after for choice in braces[1].split(",")]
+        if len(globs) > _MAX_GLOBS:
+            raise InvalidInput("The glob has too many alternatives in braces. Use * for some.")
+    return globs
 
 
 def _glob_matches(glob: Sequence[str], names: Sequence[str]) -> bool:

@@ -61,8 +61,12 @@ class Tool(Generic[ArgumentsT]):
 
     def call(self, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
         """A mistake becomes a result that the model can act on; a passing fault is raised."""
+        # Models send null for an optional argument that they mean to leave out.
+        fields = self.arguments.model_fields
+        optional = {name for name, each in fields.items() if not each.is_required()}
+        given = {k: v for k, v in arguments.items() if v is not None or k not in optional}
         try:
-            return self.run(parse(self.arguments, arguments, f"The call to {self.name}"), context)
+            return self.run(parse(self.arguments, given, f"The call to {self.name}"), context)
         except Unavailable:
             raise
         except TenureError as error:
