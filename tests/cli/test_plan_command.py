@@ -54,7 +54,9 @@ def test_a_bare_list_saved_by_a_windows_editor_runs(model, agent, tmp_path):
     [
         ("", "list of steps"),
         ("steps: [", "line 1"),
-        ("stepps: []", "stepps"),
+        ("stepps: []", "stepps: Unknown field (did you mean `steps`?)"),
+        ("- Compare prices", "Step 1 is not valid: Input should be an object with named fields"),
+        ("- {name: 1, description: x}", "name: Input should be text, in quotes"),
         ("- {name: a, description: x, depends_on: b}", "unknown dependency"),
         ("- {name: a}", "description"),
     ],

@@ -1,12 +1,21 @@
 """The base of Tenure's typed values, and the one way that outside data becomes one."""
 
+from collections.abc import Collection
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tenure.errors import InvalidInput
+from tenure.spelling import nearest
 
 _PROBLEMS_SHOWN = 5
+
+# Pydantic's words for these are obscure, or name a class of ours.
+_PLAIN_WORDS = {
+    "extra_forbidden": "Unknown field",
+    "model_type": "Input should be an object with named fields",
+    "string_type": "Input should be text, in quotes",
+}
 
 
 class Value(BaseModel):
@@ -34,14 +43,18 @@ def parse(shape: type[ModelT], data: object, what: str) -> ModelT:
     try:
         return shape.model_validate(data)
     except ValidationError as error:
-        raise InvalidInput(f"{what} is not valid: {describe(error)}") from None
+        known = [each.alias or name for name, each in shape.model_fields.items()]
+        raise InvalidInput(f"{what} is not valid: {describe(error, known)}") from None
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: ValidationError, known: Collection[str] = ()) -> str:
     """Name each field at fault without repeating its value, which may be a secret."""
     problems = []
     for problem in error.errors(include_input=False)[:_PROBLEMS_SHOWN]:
         place = ".".join(str(part) for part in problem["loc"])
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = _PLAIN_WORDS.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+        is_unknown = problem["type"] == "extra_forbidden" and len(problem["loc"]) == 1
+        if is_unknown and (meant := nearest(place, known)):
+            cause += f" (did you mean `{meant}`?)"
         problems.append(f"{place}: {cause}" if place else cause)
     return "; ".join(problems)
