@@ -40,7 +40,9 @@ class ExecutionContext(Generic[InputT]):
 class workflow:
     """Marks `async def name(ctx)` as a workflow. It is replayed, so its effects go in tasks."""
 
-    def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
+    def __init__(self, function: Callable[..., Any] | None = None, name: str | None = None) -> None:
+        if not callable(function):
+            raise Misuse('Write `@workflow`, or `@workflow.with_options(name="…")` to name it.')
         if not inspect.iscoroutinefunction(function):
             raise Misuse("@workflow goes on an `async def` function.")
         self.function = function

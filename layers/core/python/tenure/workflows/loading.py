@@ -67,11 +67,22 @@ class Code:
                 raise
         return self.modules[name]
 
-    def _import(self, name: str, *args: Any, **kwargs: Any) -> ModuleType:
+    def _import(
+        self,
+        name: str,
+        globals: Any = None,
+        locals: Any = None,
+        fromlist: Any = (),
+        level: int = 0,
+    ) -> ModuleType:
         if name in self.source.modules and name not in (self.source.main, "tenure"):
             with self._importing:
                 return self.module(name)
-        return builtins.__import__(name, *args, **kwargs)
+        if level:
+            raise ImportError(
+                "a workflow's file is in no package. Import a module beside it without the dot"
+            )
+        return builtins.__import__(name, globals, locals, fromlist)
 
 
 @contextmanager
@@ -94,8 +105,8 @@ def _does_not_import(code: Code, error: BaseException) -> str:
     place = f" at {failure.place}" if failure.place else ""
     advice = ""
     if isinstance(error, ModuleNotFoundError) and error.name:
-        if error.name.partition(".")[0] == "flux":
-            advice = " Import these names from `tenure` instead."
+        if error.name.partition(".")[0] in ("flux", "tenure"):
+            advice = " Import these names from `tenure` itself, as in `from tenure import agent`."
         elif Path(code.source.file).with_name(error.name.partition(".")[0]).is_dir():
             advice = " Single modules beside the file are stored with it; install a package."
         else:
