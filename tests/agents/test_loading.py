@@ -160,3 +160,13 @@ def test_doubtful_settings_load_with_a_warning_each(load):
     assert "skills" in skills
     assert "Did you mean `shell`" in ungated
     assert warnings_for(load(START)) == []
+
+
+def test_a_default_answer_that_is_idle_or_undoes_a_limit_gets_a_warning(load):
+    capped = START + "limits: {cost: 2}\n"
+    (idle,) = warnings_for(load(capped + "gates: {default: approve}"))
+    (uncapped,) = warnings_for(load(capped + "gates: {default: approve, deadline: 1h}"))
+
+    assert "without `gates.deadline`" in idle
+    assert "granted again" in uncapped
+    assert warnings_for(load(capped + "gates: {default: reject, deadline: 1h}")) == []

@@ -40,4 +40,12 @@ def warnings_for(spec: AgentSpec) -> list[str]:
         warnings.append(lack)
     if spec.approve_plan and not spec.planning:
         warnings.append("`approve_plan` does nothing without `planning: true`.")
+    if spec.gates and spec.gates.default == "approve":
+        if spec.gates.deadline is None:
+            warnings.append("`gates.default` does nothing without `gates.deadline`.")
+        elif spec.limits and (spec.limits.tokens or spec.limits.cost):
+            warnings.append(
+                "With `gates.default: approve`, a spent limit is granted again at each deadline, "
+                "so `limits` only slows a run. Use `default: reject` to cap what it spends."
+            )
     return warnings
