@@ -105,6 +105,27 @@ def test_of_two_tabs_that_answer_one_gate_the_second_is_told(local_rig, visit):
     assert local_rig.settled(session).reply and len(local_rig.ran) == 1
 
 
+def test_a_double_click_does_not_approve_the_gate_that_moves_up(local_rig, visit):
+    local_rig.script(call("risky", label="older"))
+    older = local_rig.start()
+    local_rig.script(call("risky", label="newer"))
+    local_rig.start()
+    page = visit("inbox")
+    approve, sent = page.get_by_role("button", name="Approve"), []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+
+    approve.first.click()
+    expect(approve).to_have_count(1)
+    approve.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Reject…")
+    press(page, "Send rejection")
+
+    see(page, "Nothing waits for you")
+    assert local_rig.settled(older).reply and len(sent) == 2 and len(local_rig.ran) == 1
+
+
 def test_a_reply_is_judged_explained_and_followed_up_by_keyboard(local_rig, client, visit):
     client.memory.record("acme", [{"kind": "decision", "text": "Ferries leave at noon"}])
     client.documents.add("acme", "boats.md", "Ferries are slow. " * 40)

@@ -172,5 +172,14 @@ function Frame({ onLeave }) {
   `;
 }
 
+/** By the second click of a double one, the next gate's button may be where the first was. */
+function dropRepeat(event) {
+  if (event.detail > 1 && event.target.closest("button")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+addEventListener("click", dropRepeat, { capture: true });
 const refusal = await arrive().catch((problem) => problem);
 render(html`<${App} refusal=${refusal} />`, document.body);
