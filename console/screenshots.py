@@ -46,6 +46,7 @@ def main(folder: Path) -> None:
         for suffix, width, scheme in (("", 1200, "light"), ("-phone", 390, "dark")):
             page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
             page.goto(f"{url}/#token={TOKEN}")
+            page.get_by_role("navigation").wait_for()
             for place in ("inbox", *own, "engagement", "library", "habits"):
                 page.goto(f"{url}/#/{place}")
                 page.wait_for_timeout(1000)

@@ -2,8 +2,8 @@
 import { Badge, Field, Form, html } from "./ui.js";
 import { useState } from "./vendor/libraries.js";
 
-const [WIDTH, HEIGHT, GAP_ACROSS, GAP_DOWN] = [168, 46, 14, 26];
-const NAME_CHARS = 18;
+const [WIDTH, HEIGHT, GAP_ACROSS, GAP_DOWN] = [154, 46, 10, 26];
+const NAME_CHARS = 16;
 
 /** Each step sits one row below the lowest that it depends on. */
 function laidOut(steps) {
