@@ -55,6 +55,20 @@ def test_an_engagement_moves_whole_and_its_waiting_session_goes_on(tmp_path, fil
         assert SECRET in rig.events(waiting, "tool_result")[-1].text
 
 
+def test_an_import_says_whose_schedule_is_in_its_way(local_rig, elsewhere, file):
+    source, target = client_of(local_rig), client_of(elsewhere)
+    for client, scope in ((source, "acme"), (target, "globex")):
+        client.schedules.create("watch", scope=scope, rate="1 day", agent="research", message="Go")
+    source.portability.export("acme", file)
+
+    with pytest.raises(Conflict, match=r"'globex'.*import again"):
+        target.portability.restore(file)
+    target.schedules.delete("watch")
+    target.portability.restore(file)
+
+    assert [each.name for each in target.schedules.list(scope="acme").items] == ["watch"]
+
+
 def test_a_paused_workflow_moves_but_a_stack_takes_no_code(local_rig, elsewhere, file, tmp_path):
     (tmp_path / "review.py").write_text(WORKFLOW)
     client = client_of(local_rig)

@@ -120,9 +120,7 @@ class Import:
         session = session_of(key.partition)
         if key.partition == partition_of(self.held.scope) and key.sort.startswith(SORT_PREFIX):
             self._flush()
-            schedule = parse(ScheduleState, data, "A schedule of the export")
-            schedule.alarm_owed = tenure.schedules.alarms is not None
-            tenure.schedules.records.add(schedule, None)
+            self._schedule(parse(ScheduleState, data, "A schedule of the export"))
             return
         if session and key.sort == SNAPSHOT:
             data = self._with_database(parse(Snapshot, data, "A session of the export"))
@@ -130,6 +128,17 @@ class Import:
             head = parse(Head, data, "A session of the export")
             self._writes.append(directory.by_id(tenure.store, head))
         self._writes.append(tenure.store.put(key, Json(data), Expect.ABSENT, line.indexes))
+
+    def _schedule(self, schedule: ScheduleState) -> None:
+        schedules, name = self.held.tenure.schedules, schedule.name
+        if (other := schedules.records.find(name)) and other.scope != self.held.scope:
+            raise Conflict(
+                f"The import stopped at the schedule `{name}`, since the scope {other.scope!r} has "
+                "one of that name. Create that one again under another name, run "
+                f"`tenure schedule delete {name}`, and import again to finish."
+            )
+        schedule.alarm_owed = schedules.alarms is not None
+        schedules.records.add(schedule, None)
 
     def _with_database(self, snapshot: Snapshot) -> Snapshot:
         """Its facts go wherever this installation's agent of that name keeps them."""
