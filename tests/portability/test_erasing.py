@@ -1,3 +1,5 @@
+import subprocess
+
 import boto3
 import pytest
 
@@ -7,15 +9,16 @@ from tenure.storage.keys import digest
 from tests.portability.engagement import SECRET, WORKFLOW, build, seen
 from tests.support.cli import tenure, terminal
 from tests.support.learning import client_of
+from tests.support.programs import program
 
 
 def everything_stored(rig, folder):
     rig.tenure.index.stamps("documents", "acme-corp")
     settings = rig.tenure.settings
     if not settings.table:
-        rig.tenure.store.table.close()
+        # The databases stay open, as in a server. Reading them here would drop SQLite's locks.
         files = [path for path in folder.rglob("*") if path.is_file()]
-        return b"".join(path.read_bytes() for path in files).decode(errors="replace")
+        return subprocess.check_output([program("cat"), *files]).decode(errors="replace")
     objects = boto3.client("s3").list_objects_v2(Bucket=settings.bucket).get("Contents", [])
     return str([objects, boto3.client("dynamodb").scan(TableName=settings.table)["Items"]])
 

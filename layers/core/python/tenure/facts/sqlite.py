@@ -27,6 +27,8 @@ class SqliteDatabase:
         try:
             with closing(self._open(writes)) as connection, connection:
                 connection.execute("PRAGMA synchronous = FULL")
+                # What is forgotten must not linger in the file's free pages.
+                connection.execute("PRAGMA secure_delete = ON").fetchall()
                 connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield _Transaction(connection)
         except sqlite3.Error as error:

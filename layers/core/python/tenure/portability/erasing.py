@@ -50,6 +50,7 @@ def erase(held: Holdings) -> Generator[None, None, None]:
         if (folder := own_folder(tenure.workspaces, scope)).exists():
             shutil.rmtree(folder)
         tenure.scopes.remove(scope)
+        tenure.scrub()
 
 
 def _drop(store: Store, partition: str) -> Iterator[None]:

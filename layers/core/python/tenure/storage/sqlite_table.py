@@ -93,6 +93,11 @@ class SqliteTable:
             for write in writes:
                 _apply(connection, write)
 
+    def empty_log(self) -> None:
+        """Until then, the files hold earlier copies of what was deleted."""
+        with self._writing, self._connection() as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
     def close(self) -> None:
         """Let go of the file. A later call opens it again."""
         with self._lending:

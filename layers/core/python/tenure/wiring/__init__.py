@@ -76,6 +76,8 @@ class Tenure:
     open_model: Callable[[], Model] = _model_router
     clock: Clock = system_clock
     jobs: Jobs = field(default_factory=NoJobs)
+    # Rids the table's files of what was deleted from it.
+    scrub: Callable[[], None] = lambda: None
     # An embedding program's own tools, offered to every agent.
     extra_tools: Sequence["Tool[Any]"] = ()
 
@@ -250,15 +252,17 @@ def on_this_machine(settings: Settings, engine: Engine, jobs: Jobs | None = None
     from tenure.storage.sqlite_table import SqliteTable
 
     home = settings.home
+    table = SqliteTable(home / "tenure.db")
     return Tenure(
         settings=settings,
-        store=Store(SqliteTable(home / "tenure.db"), FolderBlobs(home / "blobs")),
+        store=Store(table, FolderBlobs(home / "blobs")),
         leases=FileLeases(home / "locks"),
         engine=engine,
         open_index=lambda: _embedded_index(home),
         workspaces=home / "workspaces",
         grace=timedelta(seconds=5),
         jobs=jobs or NoJobs(),
+        scrub=table.empty_log,
     )
 
 
