@@ -10,7 +10,7 @@ from tenure.knowledge.citations import Citation
 from tenure.knowledge.indexing import COLLECTION, DocumentIndex
 from tenure.knowledge.pins import Pin, Pins
 from tenure.knowledge.records import Document, DocumentHit, has_expired
-from tenure.knowledge.shelves import Shelf, within_reach
+from tenure.knowledge.shelves import within_reach
 from tenure.search.port import Hit, Library, Owner, SearchIndex, SearchQuery
 from tenure.storage.store import Store
 
@@ -105,16 +105,16 @@ class Reference:
             SearchQuery(COLLECTION, owners, query, limit, since=since, on_lack=lacked.append)
         )
         # The table has the last word, in case a writer died with the index out of step.
-        current: dict[tuple[Owner, str], Document | None] = {}
-        items = []
-        for hit in hits:
-            shelf, version = Shelf(self._store, hit.scope), hit.found.fields["version"]
-            if is_new := (hit.scope, hit.group) not in current:
-                current[hit.scope, hit.group] = shelf.current(hit.group)
-            document = current[hit.scope, hit.group]
-            if document is None or document.version != version:
-                if is_new:
-                    indexer.mend(shelf, hit.group)
+        by_owner = {shelf.owner: shelf for shelf in changes}
+        keys = [by_owner[hit.scope].current_key(hit.group) for hit in hits]
+        current = self._store.get_many(keys, Document)
+        items, mended = [], set()
+        for hit, key in zip(hits, keys, strict=True):
+            document = current.get(key)
+            if document is None or document.version != hit.found.fields["version"]:
+                if key not in mended:
+                    mended.add(key)
+                    indexer.mend(by_owner[hit.scope], hit.group)
             elif wanted(document) and not has_expired(document.expires, now):
                 items.append(_passage(hit))
         return Retrieved(items, lacked=lacked)
