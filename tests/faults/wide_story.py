@@ -129,7 +129,7 @@ class WideStory:
     def _schedule(self):
         work = {"scope": self.scope, "rate": "30 days", "agent": "analyst", "message": "Look."}
         self._insist(lambda: self.client.schedules.create(self.scope, **work))
-        self.rig.skip(days=30)
+        self._skip(days=30)
 
         def has_started():
             self.rig.tenure.schedules.sweep()
@@ -181,11 +181,18 @@ class WideStory:
 
     def _until(self, look):
         for _ in range(10):
-            self.rig.skip(hours=7)
+            self._skip(hours=7)
             with suppress(TenureError, Crash):
                 if seen := look():
                     return seen
         raise AssertionError("the work is stuck")
+
+    def _skip(self, **span):
+        """Between steps: a jump in mid-step would expire a live lease, an uncounted fault."""
+        deadline = time.monotonic() + 60
+        while not self.injector.if_quiet(0, lambda: self.rig.skip(**span)):
+            assert time.monotonic() < deadline, "a worker is stuck"
+            time.sleep(self.quiet_seconds / 20)
 
     def _insist(self, request):
         for _ in range(10):
