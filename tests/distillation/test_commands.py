@@ -41,9 +41,9 @@ def test_distil_reports_a_failure_and_then_what_it_recorded(talk):
     assert "Nothing is lost" in tenure("memory", "distil", "--scope", "a b", status=1).err
     assert distillation_check()["status"] == "warning"
 
-    talk(says(answer(op("add", "Use Postgres.", "Use Postgres \x1b[8m[red]"))))
+    talk(says(answer(op("add", "Use Postgres.", "Use Postgres \x1b[K[red]"))))
 
-    assert r"Use Postgres \x1b[8m[red]" in tenure("memory", "distil", "--scope", "a b").out
+    assert r"Use Postgres \x1b[K[red]" in tenure("memory", "distil", "--scope", "a b").out
     assert len(recorded()) == 1
     again = tenure("memory", "distil", "--scope", "a b", "--json").json
     assert again == {"scope": "a b", "finished": True, "recorded": 0, "items": [], "failed": []}
