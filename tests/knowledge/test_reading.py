@@ -109,6 +109,29 @@ def test_a_percentage_reads_as_the_sheet_shows_it(value, style):
 
 
 @pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (1200.5, '"£"#,##0', "£1200.5"),
+        (-1200, r'"$"#,##0_);[Red]\("$"#,##0\)', "-$1200"),
+        (1200, r"#,##0.00\ [$€-407]", "1200 €"),
+        (1200, r'_-[$CHF-807]\ * #,##0.00_-;\-* #,##0.00_-;_-* "-"??_-;_-@_-', "CHF 1200"),
+        (1_250_000, '"£"0.0,,"m"', "£1.25m"),
+        (12, 'General" kg"', "12 kg"),
+        (42, "00000", "00042"),
+        (-0.07, "+0%;-0%", "-7%"),
+        (1_250_000, '[>=1000000]0.0,,"M";0', "1250000"),
+        (5551234, "000-0000", "5551234"),
+        (0.5, "# ?/?", "0.5"),
+        (12000, "0.00E+00", "12000"),
+        (7, "[$-409]0", "7"),
+        (7, "@", "7"),
+    ],
+)
+def test_a_number_keeps_its_unit_and_is_never_rounded(value, style, shown):
+    assert f"| {shown} |" in read("a.xlsx", files.sheet("Fees", [value], style=style)).text
+
+
+@pytest.mark.parametrize(
     ("text", "titles"),
     [
         ("# Using C#\n\n## Or F# ##  \n\n### Ports #", ["Using C#", "Or F#", "Ports"]),

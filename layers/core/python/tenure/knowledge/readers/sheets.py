@@ -1,6 +1,5 @@
 """XLSX: each sheet as a table of the values that it was saved with."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,14 +10,13 @@ from typing import Any
 import openpyxl
 
 from tenure.errors import TooLarge
+from tenure.knowledge.readers import number_formats
 from tenure.knowledge.readers.office import open_archive
 from tenure.knowledge.readers.writing import Writer
 from tenure.knowledge.records import Content
 
 # Empty cells before a filled one count, since a tiny file can name billions of them.
 _MAX_CELLS = 20_000_000
-# In a number's format, what is quoted or escaped is only shown: its `%` does not scale.
-_LITERAL = re.compile(r'"[^"]*"|\\.')
 
 # They are about styles and extensions, which are not read.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -53,10 +51,7 @@ def _shown(cell: Any) -> str:
             return str(value).upper()
         case datetime() if value.time() == time():
             return value.date().isoformat()
-        case int() | float() if "%" in cell.number_format:
-            scale = 100 if "%" in _LITERAL.sub("", cell.number_format) else 1
-            return f"{value * scale:.12g}%"
-        case float():
-            return f"{value:.15g}"
+        case int() | float():
+            return number_formats.shown(value, cell.number_format)
         case _:
             return str(value)

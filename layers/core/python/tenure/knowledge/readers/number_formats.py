@@ -1,0 +1,55 @@
+"""A spreadsheet's number with the unit, scale and leading zeros that its format shows."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|.', re.IGNORECASE | re.DOTALL)
+_DIGITS = re.compile(r"[0#?,]*[0#?](?:\.[0#?]*)?(?P<thousands>,*)|\.[0#?]+|general", re.IGNORECASE)
+_CONDITIONS = ("[<", "[>", "[=")
+_MAX_FORMAT_CHARS = 255
+
+
+class _Style(NamedTuple):
+    before: str = ""
+    after: str = ""
+    scale: float = 1
+    width: int = 0
+
+
+def shown(value: float, number_format: str) -> str:
+    """Never rounded or grouped, so that a figure is found by its digits."""
+    style = _style(number_format[:_MAX_FORMAT_CHARS])
+    size = abs(value) * style.scale
+    digits = str(size) if isinstance(size, int) else f"{size:.{15 if style.scale == 1 else 12}g}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}{style.before}{digits.zfill(style.width)}{style.after}"
+
+
+@lru_cache(256)
+def _style(number_format: str) -> _Style:
+    """That of positive numbers. Conditions, fractions and masks leave the number bare."""
+    tokens = _TOKEN.findall(number_format)
+    if any(token.startswith(_CONDITIONS) for token in tokens):
+        return _Style()
+    tokens = tokens[: tokens.index(";")] if ";" in tokens else tokens
+    places = [n for n, token in enumerate(tokens) if token.lower() in (*"0#?,.", "general")]
+    if not places or not (digits := _DIGITS.fullmatch("".join(tokens[places[0] : places[-1] + 1]))):
+        return _Style()
+    # Only a bare `%` scales: one that is quoted or escaped is just shown.
+    scale = 100 ** tokens.count("%")
+    if thousands := len(digits["thousands"] or ""):
+        scale /= 1000**thousands
+    before = "".join(map(_literal, tokens[: places[0]])).lstrip().removeprefix("+")
+    after = "".join(map(_literal, tokens[places[-1] + 1 :])).rstrip()
+    width = 0 if digits[0].strip("0") else len(digits[0])
+    return _Style(before, "%" if after.strip() == "%" else after, scale, width)
+
+
+def _literal(token: str) -> str:
+    if token.startswith("[$"):
+        return token[2:-1].partition("-")[0]
+    # Colours and padding.
+    if token[0] in "[_*":
+        return ""
+    return token[1:] if token[0] == "\\" else token.strip('"')
