@@ -17,7 +17,7 @@ def handler(event: runtime.Event) -> None:
 
 def _explain(error: str, cause: str) -> str:
     """Only Tenure's own messages are fit to show; any other could hold content or a secret."""
-    if error == Unavailable.__name__:
+    if error in (Unavailable.__name__, runtime.AskedToWait.__name__):
         with suppress(ValueError, KeyError, TypeError):
             return str(json.loads(cause)["errorMessage"])
     return f"A step failed with {error}; its function's log has the details."

@@ -28,6 +28,10 @@ _tracer = Tracer(service="tenure-functions", patch_modules=["botocore"])
 _invocation: ContextVar[LambdaContext] = ContextVar("invocation")
 
 
+class AskedToWait(TenureError):
+    """A fault with a `retry-after`. A retrier cannot read that, so a slower one takes it."""
+
+
 @cache
 def tenure() -> Tenure:
     # The core's own lines then carry the session's id too.

@@ -1,9 +1,20 @@
 """Think: one model call. Takes a position and returns the next."""
 
+from tenure.errors import Unavailable
 from tenure_functions import runtime
+
+# The usual back-off all but always outlasts a wait as short as this.
+_SHORT_WAIT_SECONDS = 2
 
 
 @runtime.task
 def handler(event: runtime.Event) -> runtime.Event:
     # Every answer comes here first, but no other step may run under this function's role.
-    return runtime.run_step(event) if event.get("next") == "think" else event
+    if event.get("next") != "think":
+        return event
+    try:
+        return runtime.run_step(event)
+    except Unavailable as fault:
+        if (fault.retry_after or 0) > _SHORT_WAIT_SECONDS:
+            raise runtime.AskedToWait(str(fault)) from None
+        raise

@@ -145,6 +145,16 @@ def test_a_step_out_of_retries_fails_the_session_until_it_is_resumed():
         assert cloud.settle(failed.id).reply == "done: confidential"
 
 
+def test_a_rate_limit_that_names_a_wait_is_given_minutes():
+    def limited(request):
+        raise ModelUnavailable("The model is rate limited.", retry_after=60)
+
+    with running(limited) as (cloud, model), cloud.recording_waits() as waits:
+        assert start(cloud).error.startswith("The model is rate limited.")
+        assert len(model.requests) == 1 + RetryPolicy.retries
+        assert sum(waits) >= 3 * 60
+
+
 def test_an_unexpected_error_is_named_but_not_quoted():
     def broken(request):
         raise KeyError("hunter2")

@@ -111,6 +111,13 @@ class Executions:
     def history(self, execution):
         return self.client.get_execution_history(executionArn=execution["executionArn"])["events"]
 
+    @contextmanager
+    def recording_waits(self):
+        """The seconds that retriers would wait, in place of the waits."""
+        waits = []
+        with mock.patch.object(retrier_decl, "time", SimpleNamespace(sleep=waits.append)):
+            yield waits
+
     def stop_executions(self):
         for execution in self.executions(status="RUNNING"):
             self.client.stop_execution(executionArn=execution["executionArn"])
