@@ -64,4 +64,5 @@ def test_a_deadline_never_approves_a_tool(rig):
     rig.tenure.sweeper.sweep()
 
     assert rig.settled(waiting).reply == "done: go" and rig.ran == []
-    assert "deadline" in results(rig.model.requests[-1])[0]["content"]
+    told = results(rig.model.requests[-1])[0]["content"]
+    assert "deadline" in told and "person" not in told

@@ -2,6 +2,7 @@
 
 from typing import Any, assert_never
 
+from tenure.agents.unattended import NOBODY_ANSWERED
 from tenure.errors import Conflict, InvalidInput, TooLarge
 from tenure.plans.plan import Plan
 from tenure.plans.rules import checklist, reopened, replace_proposed
@@ -212,17 +213,19 @@ def _needs_approval(change: Change, call: PendingCall) -> bool:
 
 
 def _reject(turn: Turn, call: PendingCall, gate: Gate, reason: str) -> None:
-    because = f" Their reason: {reason}" if reason else ""
+    who, because = "The person", f" Their reason: {reason}" if reason else ""
+    if reason == NOBODY_ANSWERED:
+        who, because = "The default answer", f" {reason}"
     if gate.kind == "limit":
         turn.wrapping_up = True
-        call.refusal = f"Not run: the person allows no more tool calls. Answer now.{because}"
+        call.refusal = f"Not run: {who.lower()} allows no more tool calls. Answer now.{because}"
     elif gate.kind == "plan":
         for later in turn.calls:
             later.refusal = "Not run: the plan before it was rejected."
-        call.refusal = f"The person rejected the plan.{because}"
+        call.refusal = f"{who} rejected the plan.{because}"
     else:
         earlier = " An earlier attempt was cut off and may have run." if call.started else ""
-        call.refusal = f"The person rejected this call.{because}{earlier}"
+        call.refusal = f"{who} rejected this call.{because}{earlier}"
 
 
 def _adopt(change: Change, plan: Plan, result: str) -> None:
