@@ -10,6 +10,7 @@ from tenure.agents.problems import validated
 from tenure.agents.yaml_file import read_yaml
 from tenure.encoding import decode
 from tenure.errors import InvalidInput
+from tenure.values import matching
 
 DEFAULT_FILE = "tenure-stack.yaml"
 # An issuer sends the browser only to addresses that it knows, port and all.
@@ -24,11 +25,28 @@ def _secret(name: str) -> str:
     return name
 
 
-Email = Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+\.[^@\s]+$")]
-Origin = Annotated[str, Field(pattern=r"^https?://[\w.-]+(:\d+)?$")]
+Email = Annotated[str, matching(r"[^@\s]+@[^@\s]+\.[^@\s]+", "must be an email address")]
+Origin = Annotated[
+    str, matching(r"https?://[\w.-]+(:\d+)?", "must be like https://example.com, with no path or *")
+]
 # No `@`, since a password in it would be in the template.
-Address = Annotated[str, Field(pattern=r"^https://[\w.-]+(:\d+)?(/[\w./-]*)?$")]
-Secret = Annotated[str, AfterValidator(_secret), Field(pattern=r"^[\w/+=.@!:-]+$")]
+Address = Annotated[
+    str,
+    matching(r"https://[\w.-]+(:\d+)?(/[\w./-]*)?", "must be an https:// address with no password"),
+]
+Secret = Annotated[
+    str, AfterValidator(_secret), matching(r"[\w/+=.@!:-]+", "must be a secret's name or ARN")
+]
+SearchArn = Annotated[
+    str, matching(r"arn:[\w-]+:(es|aoss):[^*]+", "must be one domain's or collection's ARN")
+]
+VpcId = Annotated[str, matching(r"vpc-\w+", "must be a VPC's id, which starts with vpc-")]
+StackName = Annotated[
+    str,
+    matching(
+        r"[A-Za-z][A-Za-z0-9-]{0,127}", "must be a letter, then up to 127 letters, digits or -"
+    ),
+]
 
 
 class Issuer(Section):
@@ -43,18 +61,18 @@ class Issuer(Section):
 class ExistingSearch(Section):
     url: Address
     # Of the domain or collection, so that the functions can be granted it.
-    arn: str = Field(pattern=r"^arn:[\w-]+:(es|aoss):[^*]+$")
+    arn: SearchArn
 
 
 class Network(Section):
     """Private subnets with a way out, for the functions that reach PostgreSQL."""
 
-    vpc_id: str = Field(pattern=r"^vpc-\w+$")
+    vpc_id: VpcId
     subnet_ids: tuple[str, ...] = Field(min_length=1)
 
 
 class Options(Section):
-    name: str = Field(default="Tenure", pattern=r"^[A-Za-z][A-Za-z0-9-]{0,127}$")
+    name: StackName = "Tenure"
     admin_email: Email | None = None
     notify_email: Email | None = None
     model: ModelName | None = None

@@ -117,6 +117,8 @@ def test_deploy_prepares_a_new_account_and_says_where_things_are(tmp_path, monke
         ("anthropic_secret: sk-ant-123", "not the secret itself"),
         ("model: anthropic/claude-sonnet-5-6", "needs `anthropic_secret`"),
         ("workflows: nowhere", "not a folder"),
+        ("cors_origins: [https://a.example/app]", "with no path"),
+        ("name: my stack", "must be a letter"),
     ],
 )
 def test_a_mistake_in_the_options_is_named_before_anything_is_built(tmp_path, text, cause):

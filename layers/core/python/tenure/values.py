@@ -1,9 +1,10 @@
 """The base of Tenure's typed values, and the one way that outside data becomes one."""
 
+import re
 from collections.abc import Collection
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from tenure.errors import InvalidInput
 from tenure.spelling import nearest
@@ -37,6 +38,17 @@ class State(BaseModel):
 
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def matching(pattern: str, advice: str) -> AfterValidator:
+    """Like pydantic's `pattern`, but a person is shown the advice, not the expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
 
 
 def parse(shape: type[ModelT], data: object, what: str) -> ModelT:

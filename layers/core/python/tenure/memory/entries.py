@@ -12,7 +12,7 @@ from tenure.dates import Day
 from tenure.spelling import did_you_mean
 from tenure.storage.keys import digest
 from tenure.text import one_line, storable
-from tenure.values import Input, Value
+from tenure.values import Input, Value, matching
 
 Kind = Literal[
     "phase", "context", "decision", "constraint", "structure", "question", "reversal", "correction"
@@ -25,7 +25,9 @@ MAX_ENTRIES = 500
 MAX_ID_CHARS = 200
 MAX_TEXT_CHARS = 20_000
 
-EntryId = Annotated[str, Field(max_length=MAX_ID_CHARS, pattern=r"^[^\x00-\x1f\x7f]+$")]
+EntryId = Annotated[
+    str, Field(max_length=MAX_ID_CHARS), matching(r"[^\x00-\x1f\x7f]+", "must be one line of text")
+]
 
 
 class Source(Value):
