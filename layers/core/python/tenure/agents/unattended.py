@@ -7,8 +7,6 @@ from pydantic import Field
 from tenure.agents.fields import NOT_A_BOOLEAN, Duration, Section
 from tenure.models.prices import Prices
 
-NOBODY_ANSWERED = "Nobody answered before the deadline."
-
 
 class Limits(Section):
     """What a run may spend before it stops to ask, and what each `{}` then grants again."""
@@ -26,4 +24,4 @@ class GatePolicy(Section):
     def default_answer(self, gate_kind: str) -> dict[str, Any]:
         if self.default == "approve" and gate_kind != "tool":
             return {}
-        return {"rejected": True, "reason": NOBODY_ANSWERED}
+        return {"rejected": True, "reason": "Nobody answered before the deadline."}

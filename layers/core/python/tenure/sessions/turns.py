@@ -2,7 +2,6 @@
 
 from typing import Any, assert_never
 
-from tenure.agents.unattended import NOBODY_ANSWERED
 from tenure.errors import Conflict, InvalidInput, TooLarge
 from tenure.plans.plan import Plan
 from tenure.plans.rules import checklist, reopened, replace_proposed
@@ -10,6 +9,7 @@ from tenure.sessions import limits, plan_runs
 from tenure.sessions.answers import Approved, Rejected, Replanned, message_text, verdict
 from tenure.sessions.change import Change
 from tenure.sessions.events import (
+    BY_A_DEADLINE,
     MessageReceived,
     ToolReturned,
     TurnEnded,
@@ -158,7 +158,7 @@ def take_answer(change: Change, gate: Gate, answer: dict[str, Any], by: str | No
     call.gate = None
     match given := verdict(gate, answer):
         case Rejected(reason=reason):
-            _reject(turn, call, gate, reason)
+            _reject(turn, call, gate, reason, by)
         case Replanned(steps=steps):
             proposed = Plan.model_validate(gate.payload)
             plan = replace_proposed(steps, proposed, change.agent.max_plan_steps)
@@ -212,9 +212,9 @@ def _needs_approval(change: Change, call: PendingCall) -> bool:
     return call.name in change.agent.requires_approval and not call.approved and not call.refusal
 
 
-def _reject(turn: Turn, call: PendingCall, gate: Gate, reason: str) -> None:
+def _reject(turn: Turn, call: PendingCall, gate: Gate, reason: str, by: str | None) -> None:
     who, because = "The person", f" Their reason: {reason}" if reason else ""
-    if reason == NOBODY_ANSWERED:
+    if by == BY_A_DEADLINE:
         who, because = "The default answer", f" {reason}"
     if gate.kind == "limit":
         turn.wrapping_up = True
