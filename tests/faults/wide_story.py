@@ -13,6 +13,7 @@ from tenure.errors import TenureError
 from tenure.search.port import owner_name
 from tenure.sessions import directory
 from tests.faults.injector import Crash
+from tests.support.rig import eventually
 from tests.support.scripts import reply
 
 WORKFLOW = """\
@@ -189,10 +190,7 @@ class WideStory:
 
     def _skip(self, **span):
         """Between steps: a jump in mid-step would expire a live lease, an uncounted fault."""
-        deadline = time.monotonic() + 60
-        while not self.injector.if_quiet(0, lambda: self.rig.skip(**span)):
-            assert time.monotonic() < deadline, "a worker is stuck"
-            time.sleep(self.quiet_seconds / 20)
+        eventually(lambda: self.injector.if_quiet(0, lambda: self.rig.skip(**span)), seconds=60)
 
     def _insist(self, request):
         for _ in range(10):
